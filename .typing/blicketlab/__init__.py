@@ -1,0 +1,1 @@
+../../blicketlab/__init__.py

@@ -1,0 +1,1 @@
+../../blicketlab/__main__.py

@@ -1,0 +1,1 @@
+../../blicketlab/cli.py

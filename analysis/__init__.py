@@ -1,0 +1,1 @@
+"""Reading tables, presenting results, statistics, the export and the report."""

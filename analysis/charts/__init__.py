@@ -1,0 +1,1 @@
+"""Charts as plain Plotly dictionaries, shared by the dashboard, the report and `.plot()`."""

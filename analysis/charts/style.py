@@ -1,0 +1,53 @@
+"""The look that all charts share.
+
+A chart is a plain dictionary: building `plotly.graph_objects` costs more than a model update.
+"""
+
+import html
+from typing import Any
+
+Chart = dict[str, Any]
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+PEOPLE = "#D55E00"
+MODEL = "#0072B2"
+RIVALS = ("#009E73", "#CC79A7", "#7A7A7A", "#56B4E9", "#E69F00")
+PUBLISHED = "#222222"
+INK = "#1F2933"
+GRID = "#E4E7EB"
+MODEL_SCALE = [[0, "#F5F9FC"], [1, MODEL]]
+
+
+def plain(text: object) -> str:
+    """Users' text, safe from Plotly's HTML-like markup."""
+    return html.escape(str(text), quote=False)
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    """A labelled axis."""
+    return {
+        "title": {"text": title, "standoff": 8},
+        "gridcolor": GRID,
+        "linecolor": GRID,
+        "zeroline": False,
+        "automargin": True,
+    } | options
+
+
+def chart(title: str, traces: list[dict[str, Any]], **layout: Any) -> Chart:
+    """A figure that `Plotly.react` and `plotly.graph_objects.Figure` both take.
+
+    Traces hold lists, not arrays, so that the chart is JSON as it stands.
+    """
+    return {
+        "data": traces,
+        "layout": {
+            "title": {"text": title, "x": 0, "xref": "container", "font": {"size": 14}},
+            "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+            "margin": {"l": 48, "r": 16, "t": 44, "b": 44},
+            "paper_bgcolor": "white",
+            "plot_bgcolor": "white",
+            "legend": {"orientation": "h", "yref": "container", "yanchor": "bottom", "y": 0},
+        }
+        | layout,
+    }

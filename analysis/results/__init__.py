@@ -1,0 +1,1 @@
+"""The public face of each learner: a table in, a `Result` out."""

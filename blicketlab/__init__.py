@@ -1,0 +1,24 @@
+"""Browser experiments on inductive learning, and the Bayesian models of Kemp's 2008 thesis."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `blicketlab --help` does not wait for NumPy.
+_HOMES = {
+    "InputError": "model_backend.errors",
+    "learn_schema": "analysis.results.schema",
+    "learn_mailroom": "analysis.results.mailroom",
+    "learn_overhypothesis": "analysis.results.overhypothesis",
+    "discover_form": "analysis.results.forms",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'blicketlab' has no attribute {name!r}")
+    return getattr(import_module(f"blicketlab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

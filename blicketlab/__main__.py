@@ -1,0 +1,6 @@
+"""`python -m blicketlab`."""
+
+from blicketlab.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The learners: arrays in, dataclasses out, with no knowledge of sessions, tasks or files."""
