@@ -1,0 +1,77 @@
+"""What the text of one cell means: a number, a yes or no, a name, or nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", ".", "-", "–", "—"])
+_FLAGS = dict.fromkeys(["yes", "y", "true", "t"], True) | dict.fromkeys(
+    ["no", "n", "false", "f"], False
+)
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{others} ']\d{{3}})+(\{mark}\d*)?")
+    for mark, others in ((".", ","), (",", "."))
+}
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
+
+
+def tidy(text: str) -> str:
+    """The text without stray spaces, and with one spelling of each accent."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split()) if " " in text or not text.isprintable() else text
+
+
+def keyword(text: str) -> str:
+    """The form in which headings and keywords are compared: `Object ID` is `object_id`."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).casefold()).rstrip(".")
+
+
+def is_missing(text: str) -> bool:
+    """Whether the cell is empty, or holds one of the usual marks for a missing value."""
+    return text.lower() in _MISSING
+
+
+def reads_either_way(text: str) -> bool:
+    """Whether the one mark in this number could be decimal or for thousands, as in 1,234."""
+    return _EITHER_WAY.fullmatch(text) is not None
+
+
+def to_number(text: str, decimal_mark: str | None = ".") -> float | None:
+    """The finite number that the text spells, if it spells exactly one.
+
+    Without a known decimal mark, 1.234 is read as it stands and 1,234 is no number.
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if decimal_mark == "," or not _PLAIN_NUMBER.fullmatch(text):
+        if decimal_mark is None and reads_either_way(text):
+            return None
+        mark = decimal_mark or "."
+        if _GROUPED[mark].fullmatch(text):
+            text = re.sub(rf"[^\d+\-{mark}]", "", text)
+        text = text.replace(mark, ".")
+        if not _PLAIN_NUMBER.fullmatch(text):
+            return None
+    number = float(text)
+    return number if abs(number) != float("inf") else None
+
+
+def to_flag(text: str, decimal_mark: str | None = ".") -> bool | None:
+    """True for 1, yes or TRUE; False for 0, no or FALSE; otherwise None."""
+    number = to_number(text, decimal_mark)
+    if number is None:
+        return _FLAGS.get(keyword(text))
+    return number == 1 if number in (0, 1) else None
+
+
+def find_decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark in the first number that can be read only one way."""
+    for text in cells:
+        if "." in text or "," in text:
+            marks = [mark for mark in ".," if mark in text and to_number(text, mark) is not None]
+            if marks and not reads_either_way(text):
+                return marks[0]
+    return None

@@ -1,0 +1,189 @@
+"""Any table, from a file or a DataFrame, as rows of text that remember where they stood."""
+
+import math
+import os
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from blicketlab.analysis.inputs import cells
+from blicketlab.analysis.inputs.separators import split_rows
+from blicketlab.model_backend.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Source: TypeAlias = "str | os.PathLike[str] | DataFrame"
+
+MAX_BYTES = 100_000_000
+MAX_CELLS = 5_000_000
+# Unicode, and what Excel writes in Western Europe and the Americas. With more code pages on
+# offer, a short file with one accent can be taken for the wrong one.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_TOTALS = frozenset(["total", "totals", "total:", "sum", "grand_total"])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The rows that hold anything, each as long as it was saved. An empty cell is ""."""
+
+    name: str
+    rows: list[list[str]]
+    row_numbers: list[int]
+    has_header: bool = False  # True if the source itself says that the first row is one
+    numbers_are_plain: bool = False  # True if we spelled the numbers ourselves
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The file's decimal mark, or None if no number shows it."""
+        if self.numbers_are_plain:
+            return "."
+        return cells.find_decimal_mark(chain.from_iterable(self.rows))
+
+    def error(self, row: int, problem: str, column: str | None = None) -> InputError:
+        """A mistake in `rows[row]`, placed as the user sees the file."""
+        place = f", column {column}" if column else ""
+        return InputError(f"{self.name}, row {self.row_numbers[row]}{place}: {problem}")
+
+    def from_row(self, row: int) -> "Grid":
+        """The grid without the title rows above `rows[row]`, or a row of totals at its foot."""
+        stop = -1 if self._ends_with_totals(row) else None
+        return replace(self, rows=self.rows[row:stop], row_numbers=self.row_numbers[row:stop])
+
+    def _ends_with_totals(self, top: int) -> bool:
+        filled = [(column, text) for column, text in enumerate(self.rows[-1]) if text]
+        labels = [text for _, text in filled if cells.keyword(text) in _TOTALS]
+        body = self.rows[top + 1 : -1]
+        if len(labels) != 1 or not body:
+            return False
+        for column, text in filled:
+            above = (row[column] for row in body if column < len(row))
+            total = sum(cells.to_number(cell, self.decimal_mark) or 0 for cell in above)
+            stated = cells.to_number(text, self.decimal_mark)
+            adds_up = stated is not None and math.isclose(stated, total, rel_tol=1e-3, abs_tol=0.01)
+            if text not in labels and not adds_up:
+                return False
+        return True
+
+
+def quoted(text: str) -> str:
+    """A user's text as a message shows it."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def read_grids(source: Source) -> list[Grid]:
+    """The grid of a text file, a .mat file or a DataFrame, or one for each sheet of a workbook."""
+    if isinstance(source, str | os.PathLike):
+        name, grids = str(source), _read_file(Path(source))
+    elif hasattr(source, "itertuples"):
+        name, grids = "The table", [_read_frame(source)]
+    else:
+        raise InputError(f"Expected a file's path or a DataFrame, not a {type(source).__name__}.")
+    grids = [grid for grid in grids if grid.rows]
+    if not grids:
+        raise InputError(f"{name} is empty.")
+    return grids
+
+
+def _read_file(path: Path) -> list[Grid]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    if content.startswith(b"PK\x03\x04"):
+        return _read_workbook(path)
+    if content.startswith(b"MATLAB ") and path.suffix.lower() == ".mat":
+        from blicketlab.analysis.inputs.matlab import matlab_rows
+
+        rows = enumerate(matlab_rows(path))
+        return [_grid(str(path), rows, has_header=True, numbers_are_plain=True)]
+    return [_grid(str(path), split_rows(_decode(content, path), str(path)))]
+
+
+def _decode(content: bytes, path: Path) -> str:
+    import chardet
+
+    found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
+    try:
+        return content.decode(found["encoding"] or "utf-8")
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not a table that can be read. Save it as CSV (UTF-8) or as .xlsx."
+        ) from None
+
+
+def _read_workbook(path: Path) -> list[Grid]:
+    import openpyxl
+
+    try:
+        with path.open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles, which we do not read
+            if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > 3 * MAX_BYTES:
+                raise InputError(f"{path} unpacks to more than {3 * MAX_BYTES // 10**6} MB.")
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            return [
+                _read_sheet(sheet, f"{path}, sheet {sheet.title!r}" if sheets[1:] else str(path))
+                for sheet in sheets
+            ]
+    except InputError:
+        raise
+    except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise InputError(f"{path} is not a workbook that can be read. Save it as .xlsx.") from None
+
+
+def _read_sheet(sheet: Any, name: str) -> Grid:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    rows = enumerate(sheet.iter_rows(values_only=True), start=1)
+    grid = _grid(name, rows, numbers_are_plain=True)
+    width = max(map(len, grid.rows), default=0)
+    _check_size(name, width * len(grid.rows))
+    return replace(grid, rows=[row + [""] * (width - len(row)) for row in grid.rows])
+
+
+def _read_frame(frame: "DataFrame") -> Grid:
+    _check_size("The table", frame.size)
+    index = frame.index
+    counts_rows = index.names == [None] and list(index) == list(range(len(index)))
+    header = list(frame.columns)
+    if not counts_rows:
+        header = [*index.names, *header]
+        frame = frame.reset_index(allow_duplicates=True)
+    body = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return _grid("The table", enumerate([header, *body]), has_header=True, numbers_are_plain=True)
+
+
+def _grid(name: str, rows: Iterable[tuple[int, Sequence[object]]], **traits: bool) -> Grid:
+    kept = list(_filled_rows(name, rows))
+    return Grid(name, [row for _, row in kept], [number for number, _ in kept], **traits)
+
+
+def _filled_rows(
+    name: str, rows: Iterable[tuple[int, Sequence[object]]]
+) -> Iterator[tuple[int, list[str]]]:
+    size = 0
+    for number, values in rows:
+        size += len(values) or 1
+        _check_size(name, size)
+        row = [_spell(value) for value in values]
+        if any(row):
+            yield number, row
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_CELLS:
+        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else cells.tidy(str(value))
