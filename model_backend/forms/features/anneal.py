@@ -1,0 +1,184 @@
+"""Simulated annealing over structures, with every move judged at refitted lengths.
+
+A move faces three tests of rising cost: what the same move gained last time in the same
+surroundings, a refit of the patch around it, and a refit of the whole graph. Whole refits get a
+fixed share of the work. When they are cheap they take up near misses as well, and when they are
+dear the patch decides alone.
+
+Work is counted from the sizes of the matrices, never read from a clock. Its unit is about a
+microsecond on a recent processor.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from blicketlab.model_backend.forms.features.draft import (
+    HIERARCHY,
+    Draft,
+    edges_of,
+    fingerprint,
+    pick,
+    size_of,
+)
+from blicketlab.model_backend.forms.features.gaps import Gaps
+from blicketlab.model_backend.forms.features.lattice_moves import edit_lattice
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, entry, inner
+from blicketlab.model_backend.forms.features.network import evaluate
+from blicketlab.model_backend.forms.features.newton import Goal
+from blicketlab.model_backend.forms.features.patch import Current, screen
+from blicketlab.model_backend.forms.features.tree_moves import edit_branches
+from blicketlab.model_backend.forms.features.whole import (
+    Sample,
+    fit_lengths,
+    number_nodes,
+    whole_network,
+)
+
+_REMEMBERED = 1 << 16  # moves
+
+
+class Walker(NamedTuple):
+    draft: Draft
+    lengths: Floats
+    score: float  # up to the prior's normalising constant
+
+
+class Terrain(NamedTuple):
+    """What stays fixed while one form is searched."""
+
+    shape: int
+    sample: Sample
+    no_gaps: Gaps
+    neighbours: Ints  # (n, n - 1): the other entities, most similar first
+    vertices: int  # entities and clusters together never outnumber this
+    most_edges: int
+    cluster_cost: float
+    gap_work: float  # what missing cells add to an evaluation
+    exact: bool  # whether the exact Hessian is affordable during the search
+
+
+class Schedule(NamedTuple):
+    work: float
+    first_temperature: float
+    last_temperature: float
+    whole_share: float
+    most_slack: float  # how far a patch may fall short and still earn a whole refit
+
+
+@entry
+def refit_work(nodes: int, edges: int) -> float:
+    """The work of one evaluation with its derivatives."""
+    return 1.0 + 0.004 * (nodes * nodes + edges * edges) + 3e-5 * edges**3
+
+
+@inner
+def _propose(terrain: Terrain, draft: Draft, moments: Floats, rng: np.random.Generator) -> Draft:
+    n = len(draft.home)
+    i = pick(rng, n)
+    j = terrain.neighbours[i, int(n ** (rng.random() ** 1.5)) - 1]
+    if rng.random() < 0.04:
+        home = draft.home.copy()
+        home[i], home[j] = home[j], home[i]
+        return Draft(home, draft.layout)
+    if terrain.shape >= HIERARCHY:
+        return edit_branches(terrain.shape, draft, i, j, moments, rng)
+    return edit_lattice(terrain.shape, draft, i, j, moments, terrain.vertices, rng)
+
+
+@inner
+def _index_edges(edge_at: Ints, old: Ints, new: Ints) -> None:
+    for e in range(len(old)):
+        edge_at[old[e, 0], old[e, 1]] = edge_at[old[e, 1], old[e, 0]] = -1
+    for e in range(len(new)):
+        edge_at[new[e, 0], new[e, 1]] = edge_at[new[e, 1], new[e, 0]] = e
+
+
+@entry
+def anneal(
+    terrain: Terrain, start: Walker, schedule: Schedule, rng: np.random.Generator
+) -> tuple[Walker, Walker, Floats]:
+    """Walk on from `start`. Returns where the walk ended and the best structure it met."""
+    shape, sample, vertices = terrain.shape, terrain.sample, terrain.vertices
+    n = len(sample.barrier)
+    keys, gains = np.full(_REMEMBERED, 0), np.zeros(_REMEMBERED)
+    settled = np.full(_REMEMBERED, 0)  # the gain came from a whole refit
+    stats = np.zeros(8)
+
+    draft, edges = start.draft, edges_of(shape, start.draft)
+    edge_at = np.full(vertices * vertices, -1).reshape((vertices, vertices))
+    _index_edges(edge_at, edges, edges)
+    polish = Goal(1e-3, 8, -np.inf, terrain.exact)
+    fit = fit_lengths(sample, edges, start.lengths, polish)
+    current = Current(edges, fit.lengths, number_nodes(edges, n), fit.field, edge_at)
+    size, here = size_of(shape, draft), fingerprint(edges, n, vertices)
+    score, polished = fit.evidence - terrain.cluster_cost * size, True
+    best = Walker(draft, fit.lengths, score)
+    cooling = math.log(schedule.last_temperature / schedule.first_temperature) / schedule.work
+    work, whole_work, slack = 0.0, 0.0, 1.0
+
+    while work < schedule.work or not polished:
+        nodes = len(current.field.prior)
+        refit = refit_work(nodes, len(current.edges)) + terrain.gap_work
+        affordable = whole_work <= schedule.whole_share * work
+        if not polished and (affordable or work >= schedule.work):
+            fit = fit_lengths(sample, current.edges, current.lengths, polish)
+            current = Current(current.edges, fit.lengths, current.node, fit.field, edge_at)
+            score, polished = fit.evidence - terrain.cluster_cost * size, True
+            work, whole_work = work + fit.evaluations * refit, whole_work + fit.evaluations * refit
+            if score > best.score:
+                best = Walker(draft, fit.lengths, score)
+            continue
+
+        work += 0.8 + 0.015 * (nodes + len(current.edges))
+        stats[0] += 1
+        proposal = _propose(terrain, draft, current.field.means, rng)
+        edges = edges_of(shape, proposal)
+        key = fingerprint(edges, n, vertices) - here
+        if key == 0 or len(edges) > terrain.most_edges:
+            continue
+        growth = size_of(shape, proposal) - size
+        temperature = schedule.first_temperature * math.exp(cooling * work)
+        needed = temperature * math.log(1.0 - rng.random()) + terrain.cluster_cost * growth
+        slack = min(slack * 1.002, schedule.most_slack) if affordable else max(slack * 0.998, 0.1)
+        lenient = needed - slack * affordable
+        slot = (key >> 20) & (_REMEMBERED - 1)
+        if keys[slot] == key and gains[slot] < (needed if settled[slot] else lenient):
+            continue
+
+        gain, lengths, patch, evaluations = screen(sample, current, edges, lenient)
+        work += 0.03 * nodes + (evaluations + 1) * refit_work(patch, patch + patch // 4)
+        stats[1] += 1
+        stats[2] += evaluations
+        stats[3] += patch
+        keys[slot], gains[slot], settled[slot] = key, gain, 0
+        if gain < lenient:
+            continue
+        if affordable:
+            evidence = score + terrain.cluster_cost * size
+            goal = Goal(polish.tolerance, 12, evidence + needed, terrain.exact)
+            fit = fit_lengths(sample, edges, lengths, goal)
+            work, whole_work = work + fit.evaluations * refit, whole_work + fit.evaluations * refit
+            stats[4] += 1
+            stats[5] += fit.evaluations
+            gain = fit.evidence - evidence
+            gains[slot], settled[slot] = gain, 1
+            if gain < needed:
+                continue
+            node, lengths, field = number_nodes(edges, n), fit.lengths, fit.field
+        else:
+            node = number_nodes(edges, n)
+            network = whole_network(sample, edges, node, current.field.means)
+            field = evaluate(network, lengths, terrain.no_gaps)
+            work += 0.005 * nodes * nodes
+
+        stats[6] += 1
+        _index_edges(edge_at, current.edges, edges)
+        current = Current(edges, lengths, node, field, edge_at)
+        draft, size, here, polished = proposal, size + growth, here + key, affordable
+        score += gain - terrain.cluster_cost * growth
+        if polished and score > best.score:
+            best = Walker(draft, lengths, score)
+    stats[7] = slack
+    return Walker(draft, current.lengths, score), best, stats

@@ -1,0 +1,116 @@
+"""Structures to start from, built by classical methods from distances between entities."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from blicketlab.model_backend.forms.features.draft import (
+    CHAIN,
+    HIERARCHY,
+    ROOT,
+    TREE,
+    UNUSED,
+    Draft,
+)
+from blicketlab.model_backend.forms.features.embed import squared_distances
+from blicketlab.model_backend.forms.features.linear import Floats, Ints
+
+
+def cluster_distances(moments: Floats, features: float) -> Floats:
+    """Squared distances less the part that is each entity's own: about those of their clusters."""
+    n = len(moments)
+    squares = squared_distances(moments)
+    nearest = np.partition(squares, 1, axis=1)[:, 1]
+    ridge = nearest * (0.01 + 0.5 * n / features) + 1e-6 * squares.mean()
+    unexplained = 1.0 / np.linalg.inv(moments + np.diag(ridge)).diagonal()
+    own = 0.8 * np.minimum(unexplained, nearest)
+    distances = np.maximum(squares - own[:, None] - own, 0.05 * squares)
+    return (distances + distances.T) / 2
+
+
+def jittered(distances: Floats, amount: float, rng: np.random.Generator) -> Floats:
+    noise = rng.normal(0.0, amount, distances.shape)
+    return distances * np.exp(noise + noise.T)
+
+
+def dendrogram(distances: Floats, method: str = "average") -> Floats:
+    return linkage(squareform(distances, checks=False), method)
+
+
+def cut(tree: Floats, clusters: int) -> Ints:
+    """Labels from 0 for at most this many clusters."""
+    return np.unique(fcluster(tree, clusters, "maxclust"), return_inverse=True)[1]
+
+
+def averaged(matrix: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
+    """(k, k) weighted means of an (n, n) matrix over pairs of clusters."""
+    share = np.zeros((labels.max() + 1, len(labels)))
+    share[labels, np.arange(len(labels))] = 1.0 if weights is None else weights
+    share /= share.sum(axis=1, keepdims=True)
+    return share @ matrix @ share.T
+
+
+def skeleton(shape: int, labels: Ints, distances: Floats, vertices: int) -> Draft:
+    """The clusters joined up in a form. A grid or cylinder gets a single row."""
+    n, between = len(labels), averaged(distances, labels)
+    if shape < HIERARCHY:
+        order = _path(between) if shape >= CHAIN else range(len(between))
+        return Draft(n + labels, n + np.array([order]))
+    above = _join_neighbours(between) if shape == TREE else _spanning_tree(between)
+    parent = np.full((1, vertices), UNUSED)
+    parent[0, n : n + len(above)] = np.where(above == ROOT, ROOT, n + above)
+    return Draft(n + labels, parent)
+
+
+def on_lattice(labels: Ints, cells: Ints, rows: int, columns: int) -> Draft:
+    """The clusters in the given cells, with the rows and columns that stay empty left out."""
+    layout = len(labels) + np.arange(rows * columns).reshape(rows, columns)
+    used = np.ix_(np.unique(cells // columns), np.unique(cells % columns))
+    return Draft(len(labels) + cells[labels], np.ascontiguousarray(layout[used]))
+
+
+def _path(distances: Floats) -> list[int]:
+    """Follow the dendrogram upwards, joining two paths at whichever ends are closest."""
+    paths = [[cluster] for cluster in range(len(distances))]
+    for a, b in dendrogram(distances)[:, :2].astype(int) if len(paths) > 1 else ():
+        left, right = min(
+            ((paths[a][::one], paths[b][::two]) for one in (1, -1) for two in (1, -1)),
+            key=lambda pair: distances[pair[0][-1], pair[1][0]],
+        )
+        paths.append(left + right)
+    return paths[-1]
+
+
+def _spanning_tree(distances: Floats) -> Ints:
+    """Parents in the minimum spanning tree (Prim, 1957)."""
+    parent = np.full(len(distances), ROOT)
+    reach, outside = np.full(len(distances), np.inf), np.ones(len(distances), dtype=bool)
+    newest = 0
+    for _ in range(len(distances) - 1):
+        outside[newest] = False
+        closer = outside & (distances[newest] < reach)
+        parent[closer], reach[closer] = newest, distances[newest, closer]
+        newest = int(np.where(outside, reach, np.inf).argmin())
+    return parent
+
+
+def _join_neighbours(distances: Floats) -> Ints:
+    """Parents of k leaves and k - 2 junctions, by neighbour joining (Saitou and Nei, 1987)."""
+    k = len(distances)
+    parent, node = np.full(max(2 * k - 2, 1), ROOT), list(range(k))
+    table = distances * (1.0 - np.eye(k))
+    for junction in range(k, 2 * k - 2):
+        totals = table.sum(axis=1)
+        criterion = (len(node) - 2) * table - totals[:, None] - totals
+        np.fill_diagonal(criterion, np.inf)
+        a, b = sorted(divmod(int(criterion.argmin()), len(node)))
+        parent[[node[a], node[b]]] = junction
+        table[a] = table[:, a] = (table[a] + table[b] - table[a, b]) / 2
+        table[b] = table[:, b] = table[-1].copy()
+        table[b, b] = 0.0
+        node[a], node[b] = junction, node[-1]
+        node.pop()
+        table = table[:-1, :-1]
+    if k > 1:
+        parent[node[0]] = node[1]
+    return parent
