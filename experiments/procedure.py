@@ -1,0 +1,145 @@
+"""Steps that any study can have: consent, pages to read, questions and written answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from blicketlab.experiments.step import MAX_TEXT, Answer, InvalidEvent, Json, Step
+from blicketlab.experiments.tables import Column, Row, Table
+
+if TYPE_CHECKING:
+    from blicketlab.experiments.bots import Bot
+    from blicketlab.experiments.study import Check, Demographic
+
+Text = Annotated[str, Field(max_length=MAX_TEXT)]
+
+QUESTION = Column("question", "text", "Which question was asked")
+TEXT = Column("text", "text", "What the participant wrote or chose")
+ATTEMPT = Column("attempt", "integer", "Which try at the test or check this was, from 1")
+CHECKS = Table(
+    "checks",
+    "One row per comprehension question and attempt",
+    (ATTEMPT, QUESTION, TEXT, Column("correct", "boolean", "Whether the answer was right")),
+)
+DEMOGRAPHICS = Table("demographics", "One row per demographic question", (QUESTION, TEXT))
+TEXTS = Table("texts", "One row per written answer", (QUESTION, TEXT))
+COMMON_TABLES = (CHECKS, DEMOGRAPHICS, TEXTS)
+
+
+@dataclass(eq=False)
+class Consent(Step):
+    kind = "consent"
+    seconds = 20
+
+    class Data(Answer):
+        agreed: bool
+        width: int = Field(ge=0, le=100_000)  # of the window, in CSS pixels
+
+    def simulate(self, bot: "Bot") -> Json:
+        return {"agreed": True, "width": 10_000}
+
+
+@dataclass(eq=False)
+class Read(Step):
+    """Shows the texts `page` and `page_title`."""
+
+    kind = "read"
+    seconds = 8
+
+    page: str
+
+    def show(self) -> Json:
+        return {"page": self.page}
+
+
+@dataclass(eq=False)
+class Comprehension(Step):
+    kind = "comprehension"
+    seconds = 20
+
+    class Data(Answer):
+        choices: list[int]
+
+    checks: list["Check"]
+    attempt: int
+    attempts: int
+
+    def show(self) -> Json:
+        questions = [check.model_dump(exclude={"answer"}) for check in self.checks]
+        return {"questions": questions, "attempt": self.attempt, "attempts": self.attempts}
+
+    def take(self, answer: Data) -> None:
+        if len(answer.choices) != len(self.checks) or any(
+            choice not in range(len(check.options))
+            for choice, check in zip(answer.choices, self.checks, strict=True)
+        ):
+            raise InvalidEvent("choices: expected the index of one option for each question")
+        super().take(answer)
+
+    def _chosen(self) -> list[tuple["Check", str]]:
+        pairs = zip(self.checks, self.answer.choices, strict=True)
+        return [(check, check.options[choice]) for check, choice in pairs]
+
+    @property
+    def passed(self) -> bool:
+        return all(chosen == check.answer for check, chosen in self._chosen())
+
+    def rows(self, prediction: Any) -> Iterable[Row]:
+        for check, chosen in self._chosen():
+            yield CHECKS, (self.attempt, check.question, chosen, chosen == check.answer)
+
+    def simulate(self, bot: "Bot") -> Json:
+        return {"choices": [check.options.index(check.answer) for check in self.checks]}
+
+
+@dataclass(eq=False)
+class Demographics(Step):
+    kind = "demographics"
+    seconds = 20
+
+    class Data(Answer):
+        answers: list[Annotated[str, Field(max_length=2000)] | None]
+
+    questions: list["Demographic"]
+
+    def show(self) -> Json:
+        return {"questions": [asked.model_dump(exclude={"name"}) for asked in self.questions]}
+
+    def take(self, answer: Data) -> None:
+        if len(answer.answers) != len(self.questions) or any(
+            given is not None and asked.options and given not in asked.options
+            for given, asked in zip(answer.answers, self.questions, strict=True)
+        ):
+            raise InvalidEvent("answers: expected one of the options, or null, for each question")
+        super().take(answer)
+
+    def rows(self, prediction: Any) -> Iterable[Row]:
+        for asked, given in zip(self.questions, self.answer.answers, strict=True):
+            yield DEMOGRAPHICS, (asked.name, given)
+
+    def simulate(self, bot: "Bot") -> Json:
+        return {"answers": [None] * len(self.questions)}
+
+
+@dataclass(eq=False)
+class Write(Step):
+    """Asks the text `question`, and takes free text."""
+
+    kind = "write"
+    seconds = 25
+
+    class Data(Answer):
+        text: Text
+
+    question: str
+
+    def show(self) -> Json:
+        return {"question": self.question}
+
+    def rows(self, prediction: Any) -> Iterable[Row]:
+        yield TEXTS, (self.question, self.answer.text)
+
+    def simulate(self, bot: "Bot") -> Json:
+        return {"text": "(simulated participant)"}

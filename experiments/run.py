@@ -1,0 +1,161 @@
+"""One session as a pure state machine: (study, cell, seed, events so far) gives the next step.
+
+The server, the bots, the replay and the export all use it.
+"""
+
+from collections.abc import Generator, Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from blicketlab.experiments.asides import ASIDES, Draft, Stop
+from blicketlab.experiments.procedure import Comprehension, Consent, Demographics, Read
+from blicketlab.experiments.step import InvalidEvent, Json, Script, Step
+from blicketlab.experiments.study import Study
+from blicketlab.experiments.task import Stage, Task
+
+ACTIVE = "active"
+FINISHED = "finished"
+# Asides are the only events without a natural end. A long one counts once per 500 characters.
+MAX_ASIDES = 20_000
+
+
+class Run:
+    """`status` is active, finished, stopped, no_consent, unsuitable_device or failed_check."""
+
+    def __init__(self, study: Study, cell: int, seed: int) -> None:
+        self.study = study
+        self.seq = 0
+        self.branches = 0
+        self.status = ACTIVE
+        self.part: Task | None = None
+        self.condition: str | None = None
+        self.drafts: Json = {}
+        self._place: Json = {}
+        self._asides = 0
+        self._seconds_done = 0.0  # in earlier conditions
+        self._seconds_here = 0.0
+        self._seconds = sum(study.condition_seconds[name] for name in study.cell_conditions(cell))
+        self._scripts = self._procedure(cell, seed)
+        self._next_script()
+
+    @property
+    def step(self) -> Step | None:
+        """What the participant must do next, unless the session has ended."""
+        return self._script.steps[self._at] if self.status == ACTIVE else None
+
+    @property
+    def progress(self) -> float:
+        return 1.0 if self.status == FINISHED else self._progress_after(0)
+
+    @property
+    def asides_left(self) -> int:
+        return max(0, MAX_ASIDES - self._asides)
+
+    def apply(self, kind: str, data: Json) -> Step:
+        """Take the next event, and return the step that holds it.
+
+        Raises `InvalidEvent`, and then nothing has changed.
+        """
+        current = self.step
+        if current is None:
+            raise InvalidEvent("the session has ended")
+        step = current if kind == current.kind else self._aside(current, kind)
+        step.take(_validated(step, data))
+        self.seq += 1
+        if step is current:
+            self._advance(step)
+        elif isinstance(step, Stop):
+            self.status = "stopped"
+        else:
+            self._asides += 1 + len(str(data)) // 500
+            if isinstance(step, Draft):
+                self.drafts[step.answer.field] = step.answer.value
+        return step
+
+    def script(self) -> Json:
+        """The steps left before the next branch, as the browser gets them."""
+        steps, ahead = [], 0.0
+        for step in self._script.steps[self._at :]:
+            progress = round(self._progress_after(ahead), 3)
+            steps.append({"kind": step.kind, "progress": progress} | step.show())
+            ahead += step.seconds
+        return {
+            "task": self.part and self.part.task,
+            "text": self.part.text if self.part else {},
+            "scene": self._place | self._script.scene(),
+            "steps": steps,
+            "drafts": dict(self.drafts),
+        }
+
+    def _aside(self, current: Step, kind: str) -> Step:
+        step = ASIDES[kind]() if kind in ASIDES else current.aside(kind)
+        if step is None:
+            raise InvalidEvent(f"out of turn: expected a {current.kind} event, not {kind!r}")
+        if not self.asides_left and not isinstance(step, Stop):
+            raise InvalidEvent("this session has logged too many side events")
+        return step
+
+    def _advance(self, answered: Step) -> None:
+        self.drafts = {}
+        self._seconds_here += answered.seconds
+        self._at += 1
+        if self._at == len(self._script.steps):
+            self._next_script()
+
+    def _next_script(self) -> None:
+        self.branches += 1
+        self._script = next(self._scripts, Script([]))
+        self._at = 0
+
+    def _progress_after(self, ahead: float) -> float:
+        # Repeated rounds outlast the plan, so the bar waits at the end of the condition.
+        planned = self.study.condition_seconds[self.condition] if self.condition else 0
+        return (self._seconds_done + min(self._seconds_here + ahead, planned)) / self._seconds
+
+    def _procedure(self, cell: int, seed: int) -> Iterator[Script]:
+        consent = Consent()
+        yield Script([consent])
+        if not consent.answer.agreed:
+            self.status = "no_consent"
+            return
+        if consent.answer.width < self.study.recruitment.min_width:
+            self.status = "unsuitable_device"
+            return
+        for number, order in enumerate(self.study.cells[cell]):
+            self.part = part = self.study.parts[number]
+            yield Script([Read("instructions")])
+            if number == 0 and self.study.checks and not (yield from self._comprehension()):
+                self.status = "failed_check"
+                return
+            for place, index in enumerate(order):
+                stage = Stage(place, len(order), f"{seed}/{number}")
+                yield from self._condition(part, part.conditions[index], stage)
+        self.part = None
+        if self.study.demographics:
+            yield Script([Demographics(self.study.demographics)])
+        self.status = FINISHED
+
+    def _comprehension(self) -> Generator[Script, None, bool]:
+        for attempt in range(1, self.study.check_attempts + 1):
+            check = Comprehension(self.study.checks, attempt, self.study.check_attempts)
+            yield Script([check])
+            if check.passed:
+                return True
+        return False
+
+    def _condition(self, part: Task, condition: Any, stage: Stage) -> Iterator[Script]:
+        self.condition, self._seconds_here = condition.name, 0
+        self._place = {"number": stage.place + 1, "total": stage.places}
+        yield from part.play(condition, stage)
+        self._seconds_done += self.study.condition_seconds[condition.name]
+        self.condition, self._place = None, {}
+
+
+def _validated(step: Step, data: Json) -> Any:
+    try:
+        return step.Data.model_validate(data)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        key = ".".join(map(str, mistake["loc"]))
+        raise InvalidEvent(f"{step.kind}: {key:.80}: {mistake['msg']}") from None

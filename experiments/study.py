@@ -1,0 +1,137 @@
+"""A study: what a study file declares, once it is valid."""
+
+import hashlib
+import itertools
+import math
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializeAsAny,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from blicketlab.experiments.recruitment import Recruitment
+from blicketlab.experiments.task import (
+    Name,
+    Section,
+    Stage,
+    Task,
+    installed_tasks,
+    require_distinct,
+)
+from blicketlab.experiments.wording import COMMON, with_defaults
+
+MAX_CELLS = 1_000
+CONSENT_PLACEHOLDER = "[Placeholder"
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+
+
+class Check(Section):
+    """A comprehension question."""
+
+    question: Words
+    options: list[Words] = Field(min_length=2, max_length=10)
+    answer: Words
+
+    @model_validator(mode="after")
+    def _answer_is_an_option(self) -> Self:
+        require_distinct(self.options, "options")
+        if self.answer not in self.options:
+            raise ValueError("answer must repeat one of the options, letter for letter")
+        return self
+
+
+class Demographic(Section):
+    """An optional question. Without options it takes free text."""
+
+    name: Name
+    question: Words
+    options: list[Words] = Field(default=[], max_length=300)
+
+
+def _as_its_task(part: Any) -> Task:
+    name = part.get("task") if isinstance(part, dict) else None
+    if not isinstance(name, str) or name not in installed_tasks():
+        raise ValueError(f"task must be one of {', '.join(installed_tasks())}, not {name!r}")
+    return installed_tasks()[name].model_validate(part)
+
+
+Part = Annotated[SerializeAsAny[Task], BeforeValidator(_as_its_task)]
+
+
+class Study(Section):
+    format: Literal[1] = 1
+    name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+    title: Words
+    language: Annotated[str, StringConstraints(pattern=r"^[A-Za-z]{2,3}(-\w{2,8})*$")] = "en"
+    direction: Literal["ltr", "rtl"] = "ltr"
+    check_attempts: int = Field(default=2, ge=2, le=20)
+    checks: list[Check] = Field(default=[], max_length=20)
+    demographics: list[Demographic] = Field(default=[], max_length=20)
+    recruitment: Recruitment = Recruitment()
+    parts: list[Part] = Field(min_length=1, max_length=12)
+    text: dict[str, str] = Field(default={}, validate_default=True)
+
+    @field_validator("text")
+    @classmethod
+    def _complete_text(cls, text: dict[str, str]) -> dict[str, str]:
+        return with_defaults(text, (COMMON,))
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        require_distinct((c.name for part in self.parts for c in part.conditions), "conditions")
+        require_distinct((question.name for question in self.demographics), "demographics")
+        if (cells := math.prod(len(part.orders()) for part in self.parts)) > MAX_CELLS:
+            raise ValueError(f"parts: their orders make {cells} cells; the limit is {MAX_CELLS}")
+        return self
+
+    @cached_property
+    def version(self) -> str:
+        """Changes whenever anything in the study does."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    @cached_property
+    def cells(self) -> list[tuple[tuple[int, ...], ...]]:
+        """For each counterbalancing cell and each part, the conditions in order."""
+        return list(itertools.product(*(part.orders() for part in self.parts)))
+
+    def cell_conditions(self, cell: int) -> list[str]:
+        """The names of a cell's conditions, in the order played."""
+        pairs = zip(self.parts, self.cells[cell], strict=True)
+        return [part.conditions[index].name for part, order in pairs for index in order]
+
+    @cached_property
+    def design(self) -> str:
+        """Changes only with what participants are asked to do, so a mended typo keeps it."""
+        cosmetic = {"text", "model", "names"}
+        parts = [
+            part.model_dump_json(exclude=cosmetic, exclude_defaults=True) for part in self.parts
+        ]
+        return hashlib.sha256("".join(parts).encode()).hexdigest()[:12]
+
+    @cached_property
+    def condition_seconds(self) -> dict[str, float]:
+        """How long each condition takes someone who makes no mistake."""
+        return {
+            condition.name: sum(
+                step.seconds
+                for script in part.play(condition, Stage(0, 1, "plan"))
+                for step in script.steps
+            )
+            for part in self.parts
+            for condition in part.conditions
+        }
+
+    @property
+    def consent_is_placeholder(self) -> bool:
+        return CONSENT_PLACEHOLDER in self.text["consent"] or not self.text["consent"].strip()
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for part in self.parts for model in part.models))

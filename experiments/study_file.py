@@ -1,0 +1,97 @@
+"""Reading a study file, and writing a commented one to start from."""
+
+import dataclasses
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+from blicketlab.experiments.study import Study
+from blicketlab.experiments.task import Task
+from blicketlab.experiments.wording import COMMON, TEXTS
+from blicketlab.model_backend.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+MAX_BYTES = 1_000_000
+MAX_MISTAKES_SHOWN = 10
+_BUILT_IN_FOLDER = Path(__file__).parent / "studies"
+BUILT_IN = (
+    "tour",
+    "blicket-one-shot",
+    "blicket-new-type",
+    "block-sorting",
+    "mailroom-transfer",
+    "mailroom-newcomers",
+)
+
+
+def load_study(source: str | Path) -> Study:
+    """A built-in study by its name, or a study file by its path."""
+    try:
+        return Study.model_validate(tomllib.loads(_read(source)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{source}: not valid TOML: {error}") from None
+    except ValidationError as error:
+        mistakes = [_describe(mistake) for mistake in error.errors()[:MAX_MISTAKES_SHOWN]]
+        raise InputError("\n".join(f"{source}: {mistake}" for mistake in mistakes)) from None
+
+
+def _read(source: str | Path) -> str:
+    path = _BUILT_IN_FOLDER / f"{source}.toml" if source in BUILT_IN else Path(source)
+    if not path.is_file():
+        raise InputError(f"{source}: expected a study file or one of {', '.join(BUILT_IN)}")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{source}: a study file may have at most {MAX_BYTES:,} bytes")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{source}: not UTF-8 text; save it again as UTF-8") from None
+
+
+def _describe(mistake: "ErrorDetails") -> str:
+    """`parts[1].conditions[2].name: ...`, counting from 1 as a person would."""
+    key = "".join(f"[{at + 1}]" if isinstance(at, int) else f".{at}" for at in mistake["loc"])
+    match mistake["type"]:
+        case "extra_forbidden" | "unexpected_keyword_argument":
+            problem = "unknown key; check its spelling, and the [heading] that it stands under"
+        case "missing":
+            problem = "this key is required"
+        case "value_error":
+            problem = mistake["msg"].removeprefix("Value error, ")
+        case _:
+            problem = f"{mistake['msg']} (found {mistake['input']!r:.60})"
+    return f"{key.lstrip('.')}: {problem}" if key else problem
+
+
+def template(built_in: str, name: str) -> str:
+    """A built-in study under a new name, with every option and every word written out."""
+    if built_in not in BUILT_IN:
+        raise InputError(f"--from: expected one of {', '.join(BUILT_IN)}, not {built_in!r}")
+    head, *sections = re.split(r"(?m)^(?=\[\[parts\]\])", _read(built_in))
+    head = head.replace(f'name = "{built_in}"', f'name = "{name}"', 1)
+    parts = zip(sections, load_study(built_in).parts, strict=True)
+    return "\n".join(
+        [
+            head,
+            (TEXTS / "options.toml").read_text(encoding="utf-8"),
+            *(section + _part_defaults(part) for section, part in parts),
+            "[text]\n" + COMMON.read_text(encoding="utf-8"),
+        ]
+    )
+
+
+def _part_defaults(part: Task) -> str:
+    parameters = dataclasses.asdict(part.model)  # type: ignore[attr-defined]
+    return "\n".join(
+        [
+            "\n# The model's parameters, at their defaults.\n[parts.model]",
+            *(f"{key} = {json.dumps(value)}" for key, value in parameters.items()),
+            "\n# Every word that participants read in this part.\n[parts.text]",
+            *(file.read_text(encoding="utf-8") for file in part.text_files),
+        ]
+    )
