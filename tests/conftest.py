@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from blicketlab.cli import main
+from tests.servers import Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -26,3 +27,17 @@ def reference_data():
 def cli():
     """Run a command in this process. A traceback fails the test."""
     return lambda *words: CliRunner().invoke(main, [*map(str, words)], catch_exceptions=False)
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start real servers on one data folder: `serve("tour")`. They stop when the test ends."""
+    started = []
+
+    def start(*words, **options):
+        started.append(Server(tmp_path / "data", *words, **options))
+        return started[-1].start()
+
+    yield start
+    for server in started:
+        server.kill()

@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import click
+
+from blicketlab.commands import _storage
+from blicketlab.commands._shared import json_option, progress_bar
+from blicketlab.model_backend.errors import InputError
+
+
+@click.command()
+@click.argument("name", metavar="STUDY")
+@click.option("--participants", type=click.IntRange(1, 100_000), required=True)
+@click.option("--model", help="Whose answers the bots give.  [default: the task's main model]")
+@click.option("--noise", type=click.FloatRange(0, 3), default=1.0, show_default=True)
+@click.option("--seed", type=int, default=0, show_default=True)
+@_storage.data_option
+@click.option("--url", help="Play through this running server instead.")
+@click.option("--concurrency", type=click.IntRange(1, 1000), default=4, help="With --url.")
+@json_option
+def command(
+    name: str,
+    participants: int,
+    model: str | None,
+    noise: float,
+    seed: int,
+    data: Path | None,
+    url: str | None,
+    concurrency: int,
+    as_json: bool,
+) -> None:
+    """Let bots play a study. They are marked as simulated."""
+    from blicketlab.experiments.bots import GUESS
+    from blicketlab.experiments.study_file import load_study
+    from blicketlab.server.simulation import make_bots, simulate_locally
+
+    study = load_study(name)
+    models = [*study.models, GUESS]
+    if model not in (None, *models):
+        raise InputError(f"--model: expected one of {', '.join(models)}, not {model!r}")
+    if data and url:
+        raise InputError("give --data or --url, not both")
+    bots = list(make_bots(model or models[0], noise, seed, participants))
+    with progress_bar("Simulating") as progress:
+        if url:
+            from blicketlab.server.remote_bots import RemoteBots
+
+            secret = _storage.given_secret("--url") or ""
+            totals = RemoteBots(url, secret, study, concurrency).play(bots, progress)
+        else:
+            database = _storage.database_url(data, None, create=True)
+            totals = simulate_locally(database, study, bots, progress)
+    summary = "{finished} simulated sessions finished, with {acknowledged} events stored."
+    click.echo(json.dumps(totals) if as_json else summary.format_map(totals))

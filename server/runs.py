@@ -1,0 +1,49 @@
+"""State machines kept in memory, so that an event costs no more late in a session than early."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from blicketlab.experiments.run import Run
+from blicketlab.server.storage import log, studies
+from blicketlab.server.storage.sessions import SessionRow
+
+MAX_CACHED = 3_000
+
+
+@dataclass
+class Held:
+    """A session's run, and its row's columns, as of one moment."""
+
+    row: SessionRow
+    run: Run
+    status: str
+    last_event_at: float
+
+
+class RunCache:
+    """A run is taken out while in use, so no two users share one, and a failure just drops it."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Held] = {}
+
+    def take(self, name: str) -> Held | None:
+        return self._held.pop(name, None)
+
+    def keep(self, name: str, held: Held) -> None:
+        if held.run.step:
+            self._held[name] = held
+        if len(self._held) > MAX_CACHED:
+            del self._held[next(iter(self._held))]
+
+
+def catch_up(connection: Connection, row: SessionRow, seq: int, earlier: Held | None) -> Held:
+    """The session as it stood after event `seq`, going on from `earlier` where that is possible."""
+    if earlier and earlier.run.seq <= seq:
+        run = earlier.run
+    else:
+        run = Run(studies.load_version(connection, row.version), row.cell, row.seed)
+    if run.seq < seq:
+        for event in log.events_after(connection, row.id, run.seq)[: seq - run.seq]:
+            run.apply(event.kind, event.data)
+    return Held(row, run, row.status, row.last_event_at)

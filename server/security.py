@@ -1,0 +1,122 @@
+"""Who may see what. Every route needs the researcher's secret unless it is named here as public."""
+
+import hashlib
+import hmac
+import secrets
+import time
+from collections import Counter
+from typing import Any
+
+from flask import Blueprint, Flask, redirect, render_template, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from flask.typing import ResponseReturnValue
+from werkzeug import Response
+
+from blicketlab.server.refusal import Refusal
+
+FAILURES_PER_MINUTE = 20
+_PUBLIC = ("static", "security.sign_in")
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data: blob:; "
+    "frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'; "
+    "style-src 'self'"
+)
+_HEADERS = [("Referrer-Policy", "no-referrer"), ("X-Content-Type-Options", "nosniff")]
+
+
+def is_public(endpoint: str | None) -> bool:
+    """No endpoint means that no route matched."""
+    return not endpoint or endpoint.startswith("participant.") or endpoint in _PUBLIC
+
+
+class _Cookie(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return request.script_root or "/"
+
+    def open_session(self, app: Flask, incoming: Any) -> Any:
+        if incoming.path.startswith("/api/"):  # participants have no cookie: spare them the cost
+            return None
+        return super().open_session(app, incoming)
+
+
+class Guard:
+    """A researcher shows the secret as a bearer token, or holds the cookie that signing in gave."""
+
+    def __init__(self, app: Flask, secret: str) -> None:
+        self._secret = secret.encode()
+        self._minute = 0
+        self._failures: Counter[str | None] = Counter()  # by address; never stored
+        app.secret_key = hmac.digest(self._secret, b"cookie", "sha256")
+        app.session_interface = _Cookie()
+        app.config.update(
+            # Servers on one host share its cookies, whatever their ports.
+            SESSION_COOKIE_NAME=f"blicketlab-{hashlib.sha256(app.secret_key).hexdigest()[:4]}",
+            SESSION_COOKIE_SAMESITE="Lax",
+        )
+        blueprint = Blueprint("security", __name__)
+        blueprint.post("/dashboard/sign-in", endpoint="sign_in")(self._sign_in_by_form)
+        blueprint.post("/dashboard/sign-out", endpoint="sign_out")(self._sign_out)
+        app.register_blueprint(blueprint)
+        app.before_request(self._check_request)
+        app.after_request(_add_headers)
+
+    def allows_socket(self, auth: Any = None) -> bool:
+        """Engine.IO has already refused other origins."""
+        try:
+            return "csrf" in session or (isinstance(auth, dict) and self._is_secret(auth["token"]))
+        except (KeyError, Refusal):
+            return False
+
+    def _is_secret(self, offered: object) -> bool:
+        if (minute := int(time.monotonic() / 60)) != self._minute:
+            self._minute, self._failures = minute, Counter()
+        if self._failures[request.remote_addr] >= FAILURES_PER_MINUTE:
+            raise Refusal(429, "too_many_attempts", "Too many wrong secrets. Wait a minute.")
+        right = hmac.compare_digest(str(offered).encode(errors="replace"), self._secret)
+        self._failures[request.remote_addr] += not right
+        return right
+
+    def _check_request(self) -> ResponseReturnValue | None:
+        if is_public(request.endpoint):
+            return None
+        if request.method == "GET" and "token" in request.args:
+            return self._sign_in(request.args["token"], request.script_root + request.path)
+        credentials = request.authorization
+        if credentials and credentials.type == "bearer" and self._is_secret(credentials.token):
+            return None
+        if "csrf" not in session:
+            if request.path.startswith("/dashboard/api/"):
+                raise Refusal(401, "not_signed_in", "The researcher's secret is needed.")
+            return render_template("sign_in.html"), 401
+        if request.method not in ("GET", "HEAD", "OPTIONS"):
+            sent = request.headers.get("X-CSRF-Token") or request.form.get("csrf", "")
+            if not hmac.compare_digest(sent.encode(), session["csrf"].encode()):
+                raise Refusal(403, "csrf", "This page is out of date. Reload it.")
+        return None
+
+    def _sign_in(self, offered: str, destination: str) -> ResponseReturnValue:
+        if not self._is_secret(offered):
+            return render_template("sign_in.html", wrong=True), 401
+        session.setdefault("csrf", secrets.token_urlsafe(24))
+        return redirect(destination)
+
+    def _sign_in_by_form(self) -> ResponseReturnValue:
+        return self._sign_in(request.form.get("token", "").strip(), url_for("dashboard.home"))
+
+    def _sign_out(self) -> ResponseReturnValue:
+        session.clear()
+        return redirect(url_for("dashboard.home"))
+
+
+def _add_headers(response: Response) -> Response:
+    headers = response.headers
+    headers.extend(_HEADERS)
+    if response.mimetype != "application/json":
+        # Plotly styles its charts inline. Scripts stay strict everywhere.
+        inline = "" if is_public(request.endpoint) else " 'unsafe-inline'"
+        headers.setdefault("Content-Security-Policy", _POLICY + inline)
+    headers.setdefault("Cache-Control", "no-store")
+    return response

@@ -1,0 +1,1 @@
+"""The database. Its functions take a connection, and leave the transaction to the caller."""

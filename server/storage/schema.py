@@ -1,0 +1,102 @@
+"""The tables. A change here needs a migration. Times are seconds since 1970 UTC."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData()
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("state", Text, nullable=False),  # open, paused or closed
+)
+study_versions = Table(
+    "study_versions",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("definition", Text, nullable=False),
+)
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("study", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("design", Text, nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("simulated_by", Text),
+    Column("source", Text, nullable=False),
+    Column("cell", Integer, nullable=False),
+    Column("seed", BigInteger, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("exclusion", Text),
+    Column("tab", Text),  # the one in charge
+    Column("status", Text, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("predicted_seq", Integer, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("last_event_at", Double, nullable=False),
+    Index("sessions_by_design", "study", "design", "mode"),
+    Index(
+        "sessions_awaiting_predictions",
+        "id",
+        sqlite_where=text("predicted_seq < seq"),
+        postgresql_where=text("predicted_seq < seq"),
+    ),
+)
+session_keys = Table(
+    "session_keys",
+    metadata,
+    Column("key_hash", Text, primary_key=True),
+    Column("session", Text, nullable=False),
+)
+recruits = Table(
+    "recruits",
+    metadata,
+    Column("session", Text, primary_key=True),
+    Column("study", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("participant", Text, nullable=False),
+    Column("submission", Text),
+    UniqueConstraint("participant", "study", "source", name="one_session_per_participant"),
+)
+events = Table(
+    "events",
+    metadata,
+    Column("session", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("data", Text, nullable=False),
+    Column("rt_ms", Double),
+    Column("received_at", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+predictions = Table(
+    "predictions",
+    metadata,
+    Column("session", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("data", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+# What the server and the researcher did. The event log holds only what participants did.
+actions = Table(
+    "actions",
+    metadata,
+    Column("at", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("study", Text, nullable=False),
+    Column("session", Text),
+    Column("detail", Text),
+)
