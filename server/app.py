@@ -3,7 +3,7 @@
 import logging
 import mimetypes
 import socket
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from flask import Flask, render_template, request
@@ -23,14 +23,15 @@ from blicketlab.server.refusal import Refusal
 from blicketlab.server.security import Guard
 
 MAX_BODY_BYTES = 256 * 1024
+_ROOT = Path(__file__).resolve().parent.parent  # the clone, or the installed package
 
 
 def create_app(settings: Settings) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which modules refuse
     app = Flask(
         "blicketlab",
-        static_folder=str(files("blicketlab.static")),
-        template_folder=str(files("blicketlab.templates")),
+        static_folder=_ROOT / "static",
+        template_folder=_ROOT / "templates",
     )
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.json.sort_keys = False  # type: ignore[attr-defined]
