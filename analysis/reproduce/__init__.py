@@ -1,0 +1,1 @@
+"""The thesis's model results, computed afresh and judged against what was published."""
