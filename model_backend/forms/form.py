@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -115,14 +115,19 @@ class Fit:
     sigma: float | None = None
 
 
+@runtime_checkable
 class Data(Protocol):
     """Observations of some entities, against which any structure can be scored."""
 
     @property
     def entity_count(self) -> int: ...
 
-    def score(self, form: Form, structure: Structure) -> float:
-        """log P(D|S) + log P(S|F)."""
+    def fit(self, form: Form, structure: Structure) -> Fit:
+        """The structure with its score, log P(D|S) + log P(S|F)."""
+        ...
+
+    def predict(self, fit: Fit) -> NDArray[np.float64]:
+        """The table of values that the fit expects."""
         ...
 
 
