@@ -1,10 +1,17 @@
-"""The researcher's pages."""
+"""The researcher's pages. Each module has a `blueprint`, and all are mounted under /dashboard."""
 
-from flask import Blueprint, Flask
+from importlib import import_module
+
+from flask import Flask
 from flask_socketio import SocketIO
+
+MODULES = [
+    "home",
+    "assets",
+]
 
 
 def register(app: Flask, socketio: SocketIO) -> None:
-    blueprint = Blueprint("dashboard", __name__, url_prefix="/dashboard")
-    blueprint.get("", endpoint="home")(lambda: "")
-    app.register_blueprint(blueprint)
+    for name in MODULES:
+        module = import_module(f"{__name__}.{name}")
+        app.register_blueprint(module.blueprint, url_prefix="/dashboard")
