@@ -55,6 +55,11 @@ class RatePrediction:
         intervals = tuple(interval_probabilities(rates)[0].tolist())
         return cls(rate, intervals, histogram(rates, np.ones(1)).astype(np.float32), UNSMOOTHED)
 
+    def quantiles(self, *levels: float) -> list[float]:
+        """The rates below which these shares of the belief lie, to within about 0.01."""
+        below = np.cumsum(self.density()[1]) / 100
+        return np.interp(levels, np.append(0.0, below), RATES[::4]).tolist()
+
     def density(self) -> tuple[list[float], list[float]]:
         """The centres of 100 equal bins, and the mean density in each.
 
