@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use, so that `blicketlab --help` does not wait for NumPy.
 _HOMES = {
     "InputError": "model_backend.errors",
+    "load_export": "analysis.export.loading",
     "learn_schema": "analysis.results.schema",
     "learn_mailroom": "analysis.results.mailroom",
     "learn_overhypothesis": "analysis.results.overhypothesis",

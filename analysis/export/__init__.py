@@ -1,0 +1,1 @@
+"""The Psych-DS export: writing it from stored sessions, and reading it back."""

@@ -1,0 +1,122 @@
+"""Reading an export back, with the types that it declares."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from blicketlab.analysis.export import metadata
+from blicketlab.analysis.export.spelling import GUARD
+from blicketlab.experiments.step import Json
+from blicketlab.model_backend.errors import InputError
+
+DTYPES = {"text": "string", "integer": "Int64", "number": "float64", "boolean": "boolean"}
+_FLAGS = {"true": True, "false": False}
+_EXPECTED = {
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "TRUE or FALSE",
+    "timestamp": "a time such as 2025-03-01T12:00:00.000Z",
+}
+_AGAIN = "If another program has saved this file, export again."
+
+
+class Export(Mapping[str, pd.DataFrame]):
+    """An export's tables, each read on first use: `export["ratings"]` or `export.ratings`.
+
+    `studies` holds each version's definition, and `description` the Psych-DS metadata.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if not (folder / metadata.DESCRIPTION_FILE).is_file():
+            raise InputError(f"{folder}: expected a folder written by `blicketlab export`")
+        self.description = _read_json(folder / metadata.DESCRIPTION_FILE)
+        about = self.description.get("blicketlab")
+        if not isinstance(about, dict) or about.get("format") != metadata.FORMAT:
+            raise InputError(f"{folder}: not an export that this version of blicketlab can read")
+        self._types: dict[str, dict[str, str]] = about["tables"]
+        self._tables: dict[str, pd.DataFrame] = {}
+        self.deleted: list[Json] = about["deleted"]
+        self.studies = {v: _read_json(folder / metadata.study_path(v)) for v in about["studies"]}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            file = self.folder / metadata.table_path(name)
+            self._tables[name] = _read_table(file, self._types[name])
+        return self._tables[name]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name.startswith("_") or name not in self:
+            raise AttributeError(f"the export has no table {name!r}")
+        return self[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._types
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._types)
+
+    def __len__(self) -> int:
+        return len(self._types)
+
+    def __repr__(self) -> str:
+        return f"<export at {self.folder}: {', '.join(self)}>"
+
+
+def load_export(folder: str | os.PathLike[str]) -> Export:
+    """The tables that `blicketlab export` wrote, as typed DataFrames by name."""
+    return Export(Path(folder))
+
+
+def _read_json(file: Path) -> Json:
+    try:
+        value = json.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{file}: not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise InputError(f"{file}: expected a JSON object")
+    return value
+
+
+def _read_table(file: Path, types: dict[str, str]) -> pd.DataFrame:
+    try:
+        # As categories, so that each distinct cell is held and converted once.
+        cells = pd.read_csv(
+            file, dtype="category", na_filter=False, index_col=False, low_memory=False
+        )
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{file}: not UTF-8 CSV ({str(error).strip()}). {_AGAIN}") from None
+    if missing := [name for name in types if name not in cells]:
+        raise InputError(f"{file}, row 1: expected the column {missing[0]!r}. {_AGAIN}")
+    cells = cells[cells["session"] != ""]
+    columns = {name: _typed(cells[name], types.get(name, "text"), file) for name in cells}
+    return pd.DataFrame(columns)
+
+
+def _typed(cells: pd.Series, kind: str, file: Path) -> pd.api.extensions.ExtensionArray:
+    distinct = pd.Series(cells.cat.categories, dtype="string")
+    given = distinct.mask(distinct == "")
+    if kind == "text":
+        values = given.str.removeprefix(GUARD)
+    elif kind == "boolean":
+        values = given.str.lower().map(_FLAGS)
+    elif kind == "timestamp":
+        values = pd.to_datetime(given, format="ISO8601", utc=True, errors="coerce")
+    else:
+        values = pd.to_numeric(given, errors="coerce").astype("float64")
+        values = values.where(values % 1 == 0 if kind == "integer" else values.abs() < 1e300)
+    codes = cells.cat.codes.to_numpy()
+    if (wrong := (values.isna() & given.notna()).to_numpy()[codes]).any():
+        row = cells.index[wrong.argmax()]
+        raise InputError(
+            f"{file}, row {row + 2}, column {cells.name!r}: expected {_EXPECTED[kind]}, "
+            f"found {cells[row]!r:.40}. {_AGAIN}"
+        )
+    return values.astype(DTYPES.get(kind, "datetime64[ms, UTC]")).array.take(codes)

@@ -1,0 +1,70 @@
+"""How values are spelled in the CSV files, so that text stays text wherever they are opened."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from operator import getitem
+from typing import Any
+
+GUARD = "'"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_RUN_AS_FORMULA = r"['\t\r\n]|\s*[-=+@＝＋－＠]"
+_PLAIN_NUMBER = r"(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?\Z"
+_CHANGED_TO_DATE_OR_NUMBER = (
+    rf"(?=.{{1,30}}\Z)(?!{_PLAIN_NUMBER})\s*"
+    rf"(\d[\d\s/:.,%e-]*([ap]m|{_MONTH}[\d\s/.,-]*)?|{_MONTH}[\s/.-]*\d[\d\s/.,-]*)\Z"
+)
+_NEEDS_GUARD = re.compile(f"{_RUN_AS_FORMULA}|{_CHANGED_TO_DATE_OR_NUMBER}", re.IGNORECASE)
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^\s|\s$')
+_MAX_REMEMBERED = 50_000
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe in front, if a spreadsheet would run the text or change it."""
+    text = text.replace("\0", "\ufffd")  # R and pandas end a cell there
+    return GUARD + text if _NEEDS_GUARD.match(text) else text
+
+
+def csv_text(text: str) -> str:
+    text = guarded(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def iso_time(seconds: float) -> str:
+    moment = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+    return moment.replace("+00:00", "Z")
+
+
+def number(value: float) -> str:
+    return f"{value:.10g}"
+
+
+class Spelling(dict[Any, str]):
+    """One type's values as they are written. Most recur, and are worked out only once."""
+
+    def __init__(self, spell: Callable[[Any], str], missing: str) -> None:
+        self._spell, self._missing = spell, missing
+
+    def __missing__(self, value: Any) -> str:
+        if len(self) > _MAX_REMEMBERED:
+            self.clear()
+        is_missing = value is None or value != value
+        spelled = self[value] = self._missing if is_missing else self._spell(value)
+        return spelled
+
+
+def csv_spellings() -> dict[str, Spelling]:
+    """By column type."""
+    return {
+        "text": Spelling(lambda value: csv_text(str(value)), ""),
+        "integer": Spelling(lambda value: str(int(value)), ""),
+        "number": Spelling(number, ""),
+        "boolean": Spelling(lambda value: "TRUE" if value else "FALSE", ""),
+        "timestamp": Spelling(iso_time, ""),
+    }
+
+
+def spelled(
+    rows: Iterable[Sequence[Any]], columns: Sequence[Spelling], separator: str
+) -> Iterator[str]:
+    return (separator.join(map(getitem, columns, row)) for row in rows)

@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import click
+
+from blicketlab.commands import _storage
+from blicketlab.commands._shared import progress_bar
+from blicketlab.model_backend.errors import InputError
+
+
+def _sessions(count: int, mode: str) -> str:
+    return f"{count:,} {mode} session{'s' * (count != 1)}"
+
+
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path))
+@_storage.data_option
+@_storage.database_option
+@click.option("--study", metavar="NAME", help="Only this study.")
+@click.option(
+    "--include",
+    type=click.Choice(["bots", "pilots"]),
+    multiple=True,
+    help="These sessions too, marked as such. May be repeated.",
+)
+@click.option(
+    "--ids",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the recruiters' IDs to this new, private file outside OUT.",
+)
+def command(
+    out: Path,
+    data: Path | None,
+    database: str | None,
+    study: str | None,
+    include: tuple[str, ...],
+    ids: Path | None,
+) -> None:
+    """Write answers and predictions as a Psych-DS folder."""
+    from blicketlab.server import exporting
+
+    if ids and (ids.exists() or ids.resolve().is_relative_to(out.resolve())):
+        raise InputError(f"--ids: expected a new file outside {out}, which is meant for sharing")
+    url = _storage.database_url(data, database)
+    modes = {"live", *(plural.removesuffix("s") for plural in include)}
+    with progress_bar("Exporting") as progress:
+        written, left_out, deleted = exporting.export(url, out, modes, study, progress)
+    counts = ", ".join(_sessions(count, mode) for mode, count in written.items())
+    click.echo(f"Exported {counts or '0 sessions'} to {out}.")
+    for mode, count in left_out.items():
+        click.echo(f"Left out {_sessions(count, mode)}; add --include {mode}s for those.")
+    if deleted:
+        click.echo(f"Left out {_sessions(deleted, 'deleted')}, of which nothing is kept.")
+    if ids:
+        click.echo(f"Wrote {exporting.write_recruiter_ids(url, ids, study):,} IDs to {ids}.")

@@ -1,0 +1,71 @@
+"""From a database to an export, in one consistent snapshot."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from blicketlab.analysis.export.spelling import csv_text
+from blicketlab.analysis.export.writing import write_export
+from blicketlab.experiments.records import SessionRecord
+from blicketlab.model_backend.errors import InputError
+from blicketlab.server.storage import database, log
+from blicketlab.server.storage.schema import recruits, studies
+
+Progress = Callable[[int, int], None]
+
+
+class Exported(NamedTuple):
+    """Sessions by mode."""
+
+    written: Counter[str]
+    left_out: Counter[str]
+    deleted: int
+
+
+def export(
+    url: str,
+    out: Path,
+    modes: Collection[str] = ("live",),
+    study: str | None = None,
+    progress: Progress | None = None,
+) -> Exported:
+    with database.snapshot(url) as connection:
+        names = sorted(connection.scalars(select(studies.c.name)))
+        if study not in (None, *names):
+            raise InputError(f"--study: expected one of {', '.join(names)}, not {study!r}")
+        stored: Counter[str] = Counter()
+        for (name, mode), count in log.count_sessions(connection).items():
+            stored[mode] += count if study in (None, name) else 0
+        total = sum(stored[mode] for mode in set(modes))
+        written = write_export(_records(connection, modes, study, total, progress), out)
+    left_out = Counter({mode: count for mode, count in stored.items() if mode not in modes})
+    return Exported(written, +left_out, total - written.total())
+
+
+def _records(
+    connection: Connection,
+    modes: Collection[str],
+    study: str | None,
+    total: int,
+    progress: Progress | None,
+) -> Iterator[SessionRecord]:
+    for done, record in enumerate(log.read_records(connection, modes, study)):
+        if progress:
+            progress(done, total)
+        yield record
+
+
+def write_recruiter_ids(url: str, file: Path, study: str | None = None) -> int:
+    """Who each session is, in a new file that only its owner can read."""
+    query = select(recruits).order_by(recruits.c.session)
+    with database.snapshot(url) as connection:
+        rows = connection.execute(query.where(recruits.c.study == study) if study else query).all()
+    lines = [recruits.c.keys(), *rows]
+    private = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    with open(private, "w", encoding="utf-8", newline="") as ids:
+        ids.writelines(",".join(csv_text(cell or "") for cell in line) + "\n" for line in lines)
+    return len(rows)
