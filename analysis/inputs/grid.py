@@ -25,7 +25,7 @@ MAX_CELLS = 5_000_000
 # Unicode, and what Excel writes in Western Europe and the Americas. With more code pages on
 # offer, a short file with one accent can be taken for the wrong one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_TOTALS = frozenset(["total", "totals", "total:", "sum", "grand_total"])
+TOTALS = frozenset(["total", "totals", "total:", "sum", "grand_total"])
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Grid:
 
     def _ends_with_totals(self, top: int) -> bool:
         filled = [(column, text) for column, text in enumerate(self.rows[-1]) if text]
-        labels = [text for _, text in filled if cells.keyword(text) in _TOTALS]
+        labels = [text for _, text in filled if cells.keyword(text) in TOTALS]
         body = self.rows[top + 1 : -1]
         if len(labels) != 1 or not body:
             return False
@@ -77,11 +77,13 @@ def quoted(text: str) -> str:
 
 
 def read_grids(source: Source) -> list[Grid]:
-    """The grid of a text file, a .mat file or a DataFrame, or one for each sheet of a workbook."""
+    """The grid of a text file, .mat file, DataFrame or array, or one for each sheet of a book."""
     if isinstance(source, str | os.PathLike):
         name, grids = str(source), _read_file(Path(source))
     elif hasattr(source, "itertuples"):
         name, grids = "The table", [_read_frame(source)]
+    elif getattr(source, "ndim", None) == 2:
+        name, grids = "The table", [_read_array(source)]
     else:
         raise InputError(f"Expected a file's path or a DataFrame, not a {type(source).__name__}.")
     grids = [grid for grid in grids if grid.rows]
@@ -158,6 +160,13 @@ def _read_frame(frame: "DataFrame") -> Grid:
         header = [*index.names, *header]
         frame = frame.reset_index(allow_duplicates=True)
     body = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return _grid("The table", enumerate([header, *body]), has_header=True, numbers_are_plain=True)
+
+
+def _read_array(array: Any) -> Grid:
+    _check_size("The table", array.size)
+    header = ["entity", *(f"V{column + 1}" for column in range(array.shape[1]))]
+    body = ([number, *row] for number, row in enumerate(array.tolist(), start=1))
     return _grid("The table", enumerate([header, *body]), has_header=True, numbers_are_plain=True)
 
 

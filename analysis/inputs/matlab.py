@@ -32,7 +32,7 @@ def matlab_rows(path: Path) -> list[list[object]]:
     if "names" in variables and 0 < np.size(variables["names"]) != height:
         raise InputError(f"{path}: expected one entry in `names` for each of the {height} rows.")
     if height == width and "features" not in variables:
-        features = names
+        features = names if is_relation else [f"V{j + 1}" for j in range(width)]
     values = np.where(np.isfinite(data), data.astype(float), None)  # type: ignore[call-overload]
     header = ["relation" if is_relation else "entity", *features]
     return [header, *([name, *row] for name, row in zip(names, values.tolist(), strict=True))]

@@ -11,6 +11,7 @@ from blicketlab.model_backend.errors import InputError
 MAX_TITLE_ROWS = 30
 # What pandas and R call a column that was saved without a heading.
 _NO_HEADING = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")
+_WHOLE_WITH_POINT = re.compile(r"^(\d+)\.0$")
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,29 @@ class Row:
     def error(self, problem: str, column: str | None = None) -> InputError:
         """The error for any mistake in this row."""
         return self.table.grid.error(self.index, problem, column and quoted(column))
+
+
+class Names:
+    """Numbers the names in a table as they first appear."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self._spellings: dict[str, str] = {}
+
+    def number(self, row: Row, column: str) -> int:
+        """The number of the name in this cell. `2.0` is `2`; `Ann` beside `ann` is an error."""
+        name = _WHOLE_WITH_POINT.sub(r"\1", row.text(column))
+        if name not in self.numbers:
+            # Codes as short as Aa and aa are usually meant to differ.
+            other = self._spellings.setdefault(cells.keyword(name), name)
+            if other != name and len(name) > 2:
+                raise row.error(
+                    f"{quoted(name)} is nearly the same as {quoted(other)} above. "
+                    "Spell them alike, or clearly apart.",
+                    column,
+                )
+            self.numbers[name] = len(self.numbers)
+        return self.numbers[name]
 
 
 def read_table(source: Source, *layouts: Sequence[str], allow_empty: bool = False) -> Table:
