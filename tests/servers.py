@@ -1,5 +1,6 @@
 """A real `blicketlab serve` process on loopback, and a participant who speaks the protocol."""
 
+import json
 import os
 import secrets
 import socket
@@ -96,3 +97,42 @@ class Visitor:
             self.seq = max(self.seq, response.json()["ack"])
             self.state = response.json().get("state", self.state)
         return response
+
+
+def route_table():
+    """Each method and rule. Another process builds the app, which needs gevent's patches."""
+    script = """
+from gevent import monkey; monkey.patch_all()
+import json, tempfile
+from blicketlab.server.app import Settings, create_app
+with tempfile.TemporaryDirectory() as folder:
+    rules = create_app(Settings([], f"sqlite:///{folder}/db", "x")).url_map.iter_rules()
+    print(json.dumps([(m, r.rule) for r in rules for m in r.methods - {"HEAD", "OPTIONS"}]))
+"""
+    return json.loads(subprocess.check_output([sys.executable, "-P", "-c", script]))
+
+
+def signed_in(request):
+    """The headers of a researcher's browser."""
+    response = request("GET", f"/dashboard?token={SECRET}", redirect=False)
+    return {"Cookie": response.headers["Set-Cookie"].partition(";")[0]}
+
+
+def dashboard_socket(request, headers=None):
+    """Connect to Socket.IO by polling. Gives a function that waits for news, or None if refused."""
+    path = "/socket.io/?EIO=4&transport=polling"
+    opening = request("GET", path, headers=headers)
+    if opening.status != 200:
+        return None
+    path += "&sid=" + json.loads(opening.data[1:])["sid"]
+    request("POST", path, headers=headers, body="40")
+
+    def poll():
+        packets = request("GET", path, headers=headers).data.decode().split("\x1e")
+        if "2" in packets:
+            request("POST", path, headers=headers, body="3")
+        return packets
+
+    if not poll()[0].startswith("40"):
+        return None
+    return lambda: [json.loads(packet[2:]) for packet in poll() if packet.startswith("42")]

@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from blicketlab.model_backend.errors import InputError
-from blicketlab.server.storage.schema import metadata, studies
+from blicketlab.server.storage.schema import metadata, session_keys, studies
 
 FILE_NAME = "blicketlab.sqlite"
 _MIGRATION_LOCK = 0x626C69636B
@@ -106,10 +106,13 @@ def snapshot(url: str) -> Iterator[Connection]:
     engine = engine_for(url)
     if engine.name == "sqlite" and not Path(engine.url.database or "").is_file():
         raise InputError(f"{engine.url.database}: no database here; has a study been run?")
-    prepare(url).dispose()
     try:
-        with plain_errors(engine), engine.begin() as connection:
-            yield connection
+        with plain_errors(engine):
+            if not inspect(engine).has_table(session_keys.name):
+                raise InputError(f"{engine.url.database}: holds no blicketlab data")
+            prepare(url).dispose()
+            with engine.begin() as connection:
+                yield connection
     finally:
         engine.dispose()
 

@@ -1,0 +1,38 @@
+from tests.servers import Visitor, wait_until
+from tests.small_studies import play
+
+
+def test_stopping_keeps_the_answers(lab):
+    visitor = Visitor(lab, "plain")
+    play(visitor, 5)
+    assert visitor.send("stop").json()["state"]["exit"]["code"] is None
+    record = lab.record(visitor)
+    assert (record.status, len(record.events)) == ("stopped", 6)
+
+
+def test_deleting_reaches_predictions_and_the_id_and_cannot_be_undone(lab):
+    visitor = Visitor(lab, "plain", participant="forget-my-id")
+    play(visitor, 6)
+    visitor.send("draft", {"field": "text", "value": "forget-my-words"})
+    wait_until(lambda: lab.record(visitor).predictions)
+    assert visitor.post("erase").json()["status"] == "deleted"
+
+    for late in (1, 8):
+        assert visitor.send("consent", {"agreed": True, "width": 900}, seq=late).status == 409
+    assert visitor.enter().json()["status"] == "deleted"
+    session = lab.row(visitor).id
+    for table in ("events", "predictions", "recruits"):
+        assert lab.rows(table, session=session) == []
+    wait_until(lambda: all(b"forget-my" not in file.read_bytes() for file in lab.data.glob("*")))
+
+
+def test_a_deleted_session_leaves_no_answer_in_a_later_export(lab, cli, tmp_path):
+    kept, deleted = Visitor(lab, "strict"), Visitor(lab, "strict")
+    play(kept)
+    play(deleted, 8)
+    deleted.post("erase")
+    cli("export", tmp_path / "out", "--database", lab.database, "--study", "strict")
+    for table in ("events", "trials"):
+        text = (tmp_path / f"out/data/description-{table}_data.csv").read_text()
+        assert lab.row(kept).id in text
+        assert lab.row(deleted).id not in text
