@@ -11,6 +11,10 @@ _HOMES = {
     "learn_mailroom": "analysis.results.mailroom",
     "learn_overhypothesis": "analysis.results.overhypothesis",
     "discover_form": "analysis.results.forms",
+    "example_path": "analysis.inputs.examples",
+    "Form": "model_backend.forms.form",
+    "Production": "model_backend.forms.productions",
+    "Structure": "model_backend.forms.structure",
 }
 __all__ = list(_HOMES)
 

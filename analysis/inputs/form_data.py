@@ -11,8 +11,8 @@ from blicketlab.analysis.inputs.grid import Grid, Source, read_grids
 from blicketlab.analysis.inputs.matrix import Floats, Matrix, is_word, read_matrix
 from blicketlab.analysis.inputs.square import has_half, matched, mirrored, squared
 from blicketlab.model_backend.errors import InputError
+from blicketlab.model_backend.forms.discover import KINDS
 
-KINDS = ("features", "similarity", "distance", "relation")
 MIN_ENTITIES = 3
 MAX_LISTED_ENTITIES = 2_000  # of an edge list; the models have their own, lower limits
 
@@ -145,7 +145,7 @@ def _kind_of_square(matrix: Matrix, names_match: bool) -> str:
         raise _ask(matrix.source, KINDS)
     if symmetric and not _is_binary(values) and (diagonal == 1).all() and (seen <= 1).all():
         return "similarity"
-    if not symmetric and whole and (_is_binary(values) or hollow and not _mirrors_itself(values)):
+    if not symmetric and whole and (_is_binary(values) or (hollow and not _mirrors_itself(values))):
         return "relation"
     raise _ask(matrix.source, KINDS[1:] if names_match or not _is_binary(values) else KINDS)
 

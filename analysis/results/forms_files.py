@@ -1,0 +1,152 @@
+"""A result of form discovery for other programs: JSON, GraphML, Newick, CSV and a web page."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from blicketlab.analysis.charts import forms as charts
+from blicketlab.analysis.output import staged
+from blicketlab.analysis.results import forms_text
+from blicketlab.model_backend.errors import InputError
+from blicketlab.model_backend.forms.form import Fit
+from blicketlab.model_backend.forms.rooting import is_acyclic, rooted
+
+if TYPE_CHECKING:
+    from networkx import Graph
+
+    from blicketlab.analysis.results.forms import FormResult
+
+_ROOT = Path(__file__).resolve().parents[2]  # the clone, or the installed package
+_SHOWN_CELLS = 200
+
+
+def output_folder(folder: Path) -> AbstractContextManager[Path]:
+    """Where to write files that reach `folder` together, in place of an earlier run's."""
+    return staged(folder, ".forms-files", shared=True)
+
+
+def all_files(result: "FormResult", shown: dict[str, Any] | None = None) -> dict[str, str]:
+    """The text of each file, by name. `shown` is the result's `view`, if that is at hand."""
+    from networkx import generate_graphml
+
+    files = {
+        "forms.html": _page(shown or view(result)),
+        "forms.json": json.dumps(result.to_dict(), allow_nan=False) + "\n",
+    }
+    if cells := result.missing_cells():
+        files["missing.csv"] = _table([("entity", "feature", "expected"), *cells])
+    for fit in result.fits:
+        stem = _file_stem(fit)
+        lines = generate_graphml(graph(fit, result.names), named_key_ids=True)
+        files[f"{stem}.graphml"] = "\n".join(["<?xml version='1.0' encoding='utf-8'?>", *lines, ""])
+        if fit.form.name.startswith(("tree", "hierarchy")) and is_acyclic(fit.structure):
+            files[f"{stem}.nwk"] = newick(fit, result.names) + "\n"
+    return files
+
+
+def _file_stem(fit: Fit) -> str:
+    return re.sub(r"[^\w-]", "_", fit.form.name)
+
+
+def _table(rows: Sequence[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([list(map(_inert, row)) for row in rows])
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell
+
+
+def graph(fit: Fit, names: Sequence[str]) -> "Graph":
+    """Entities hang from nodes `cluster 0`, `cluster 1`... Each node and edge has a `kind`."""
+    import networkx as nx
+
+    prefix = "cluster "
+    while any(name.startswith(prefix) for name in names):
+        prefix = "_" + prefix
+    form, structure = fit.form, fit.structure
+    made = (nx.DiGraph if form.directed else nx.Graph)(
+        form=form.name, score=fit.score, self_links=form.self_links, transitive=form.transitive
+    )
+
+    def length(lengths: Sequence[float] | None, index: int) -> dict[str, float]:
+        return {"length": lengths[index]} if lengths else {}
+
+    for cluster, members in enumerate(structure.clusters()):
+        made.add_node(f"{prefix}{cluster}", kind="cluster", label="", size=len(members))
+    for index, (a, b) in enumerate(structure.edges):
+        ends = f"{prefix}{a}", f"{prefix}{b}"
+        made.add_edge(*ends, kind="link", **length(fit.edge_lengths, index))
+    for entity, (name, cluster) in enumerate(zip(names, structure.assignment, strict=True)):
+        made.add_node(name, kind="entity", label=name, cluster=cluster)
+        ends = f"{prefix}{cluster}", name
+        made.add_edge(*ends, kind="member", **length(fit.entity_lengths, entity))
+    return made
+
+
+def newick(fit: Fit, names: Sequence[str]) -> str:
+    """Entities are the leaves, and each hangs from its cluster. An unrooted tree gets a root."""
+    if not is_acyclic(fit.structure):
+        raise InputError(f"This {fit.form.name} is no tree, so it has no Newick form.")
+    tree, members = rooted(fit), fit.structure.clusters()
+    edges = map(frozenset, fit.structure.edges)
+    lengths = dict(zip(edges, fit.edge_lengths or (), strict=False))
+    own = fit.entity_lengths or [0.0] * len(names)
+    written: dict[int, tuple[str, float]] = {}
+    for node in reversed(tree.order):
+        parts = [(_newick_name(names[entity]), own[entity]) for entity in members[node]]
+        for child in tree.children[node]:
+            text, further = written.pop(child)
+            parts.append((text, further + lengths.get(frozenset((node, child)), 0.0)))
+        listed = ",".join(f"{text}:{length:.6g}" if fit.sigma else text for text, length in parts)
+        # Many programs refuse a node with one child, so its two edges are joined.
+        written[node] = parts[0] if len(parts) == 1 else (f"({listed})", 0.0)
+    return written[tree.order[0]][0] + ";"
+
+
+def _newick_name(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9.-]+", name) else "'" + name.replace("'", "''") + "'"
+
+
+def view(result: "FormResult") -> dict[str, Any]:
+    """What static/forms/view.js shows, on the dashboard and on the offline page."""
+    columns, missing = charts.shown_columns(result.data), result.missing_cells()
+    rows = forms_text.ranking_rows(result.ranking)
+    return {
+        "about": forms_text.about_data(result.data, result.settings.similarity_features),
+        "verdict": forms_text.verdict(result.ranking),
+        "settings": f"Seed {result.settings.seed}, effort {result.settings.effort:g}.",
+        "headings": forms_text.RANKING_HEADINGS,
+        "forms": [
+            {
+                "name": fit.form.name,
+                "cells": cells[1:],
+                "structure": charts.structure_chart(fit, result.names),
+                "matrix": charts.matrix_frame(fit, result.data, list(columns)),
+            }
+            for fit, cells in zip(result.fits, rows, strict=True)
+        ],
+        "columns": {str(column): values for column, values in columns.items()},
+        "missing": {"count": len(missing), "cells": missing[:_SHOWN_CELLS]},
+        "newcomers": [newcomer.summary() for newcomer in result.newcomers],
+    }
+
+
+def _page(shown: dict[str, Any]) -> str:
+    from jinja2 import Environment, FileSystemLoader
+    from plotly.offline import get_plotlyjs
+
+    def static(name: str) -> str:
+        return (_ROOT / "static" / name).read_text(encoding="utf-8")
+
+    templates = Environment(loader=FileSystemLoader(_ROOT / "templates"), autoescape=True)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    page = templates.get_template("forms/page.html")
+    return page.render(view=shown, static=static, plotly=get_plotlyjs())

@@ -1,0 +1,78 @@
+// A result of form discovery. The offline page holds a copy of this module, so it imports nothing.
+
+function make(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+const card = (heading, ...children) =>
+  make("section", { className: "card stack" }, make("h2", {}, heading), ...children);
+
+const note = (text) => make("p", { className: "note" }, text);
+
+const scrolling = (content) => make("div", { className: "scroll", tabIndex: 0 }, content);
+
+/** A table whose columns from `firstNumber` on are numbers. */
+function table(headings, rows, firstNumber) {
+  const line = (tag, cells) =>
+    make("tr", {}, ...cells.map((cell, column) =>
+      make(tag, { className: column >= firstNumber ? "number" : "" }, cell)));
+  const body = make("tbody", {}, ...rows.map((cells) => line("td", cells)));
+  return scrolling(make("table", {}, make("thead", {}, line("th", headings)), body));
+}
+
+function missingCells({ count, cells }, best) {
+  const rows = cells.map(([entity, feature, value]) => [entity, feature, value.toPrecision(3)]);
+  const rest = count > cells.length ? ` The first ${cells.length} of ${count}: missing.csv has all.` : "";
+  const listed = table(["entity", "feature", "expected"], rows, 2);
+  listed.classList.add("forms-long");
+  return card("Missing cells", note(`What the ${best} expects.${rest}`), listed);
+}
+
+/** A matrix chart comes with the order of its rows and columns, and the values come only once. */
+function withValues({ data: [heatmap, ...others], layout }, columns) {
+  const [rowOrder, columnOrder] = heatmap.meta;
+  const z = rowOrder.map((row) => columnOrder.map((column) => columns[column][row]));
+  return { data: [{ ...heatmap, z }, ...others], layout };
+}
+
+/** Show `view`, which analysis/results/forms_files.py makes, in `target`. */
+export function showResult(target, view, Plotly) {
+  target.querySelectorAll(".js-plotly-plot").forEach((old) => Plotly.purge(old));
+  const structure = make("div", { id: "structure", role: "figure", ariaLabel: "The structure" });
+  const matrix = make("div", { id: "matrix", role: "figure", ariaLabel: "The sorted data" });
+  const buttons = view.forms.map((form) =>
+    make("button", { type: "button", onclick: () => choose(form) }, form.name));
+
+  function draw(where, { data, layout }, filename) {
+    where.style.width = `${layout.width}px`;
+    Plotly.newPlot(where, data, { dragmode: false, ...layout }, {
+      displaylogo: false,
+      modeBarButtons: [["toImage"]],
+      toImageButtonOptions: { format: "svg", filename },
+    });
+  }
+
+  function choose(form) {
+    buttons.forEach((button, place) => { button.ariaPressed = view.forms[place] === form; });
+    draw(structure, form.structure, form.name);
+    draw(matrix, withValues(form.matrix, view.columns), `${form.name}-data`);
+  }
+
+  const [winner, ...doubts] = view.verdict;
+  const ranking = card(
+    winner,
+    ...(doubts.length ? [make("p", { className: "notice" }, doubts.join(" "))] : []),
+    table(view.headings, view.forms.map((form, place) => [buttons[place], ...form.cells]), 1),
+    note("Choose a form to see its best structure. A score is a log probability: 3 nats are odds " +
+      "of 20 to 1. A restart is an independent search, and agrees if it reached the same score."),
+    note(`${view.about} ${view.settings}`),
+  );
+  const aside = [ranking, ...view.newcomers.map((text) => card("A new entity", scrolling(make("pre", {}, text))))];
+  if (view.missing.count) aside.push(missingCells(view.missing, view.forms[0].name));
+  const figures = [structure, matrix].map((figure) => make("div", { className: "card" }, scrolling(figure)));
+  target.className = "forms-result";
+  target.replaceChildren(...[aside, figures].map((cards) => make("div", { className: "stack" }, ...cards)));
+  choose(view.forms[0]);
+}
