@@ -92,7 +92,7 @@ class Desk:
         return self._publish(key, self._load(key, None))
 
     def erase_session(self, session: str, played: Study) -> None:
-        study = self._current(played)
+        study = self.current(played)
         self._writer.run(lambda connection: sessions.erase(connection, study, session))
         self._flush_log()
 
@@ -100,7 +100,7 @@ class Desk:
         if not gevent.get_hub().threadpool.apply(database.flush_log, (self._url,)):
             gevent.spawn_later(2, self._flush_log)
 
-    def _current(self, played: Study) -> Study:
+    def current(self, played: Study) -> Study:
         """Today's target applies to every session of the same design."""
         offered = self._offered.get(played.name, played)
         return offered if offered.design == played.design else played
@@ -154,7 +154,7 @@ class Desk:
         log.append(connection, [append])
         if held.status == sessions.EXPIRED:
             studies.log_action(connection, sessions.EXPIRED, held.row.study, held.row.id)
-        study = self._current(held.run.study)
+        study = self.current(held.run.study)
         if held.status == FINISHED and held.row.mode == "live" and study.recruitment.target:
             places.settle_surplus(connection, study)
 

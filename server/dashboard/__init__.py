@@ -8,6 +8,9 @@ from flask_socketio import SocketIO
 MODULES = [
     "home",
     "assets",
+    "study",
+    "session",
+    "preview",
 ]
 
 

@@ -1,10 +1,69 @@
-"""The list of studies."""
+"""The list of studies, the search for a participant, and the alarms."""
 
-from flask import Blueprint, render_template
+import time
+from datetime import UTC, datetime
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from blicketlab.experiments.step import Json
+from blicketlab.server.dashboard.access import read, typed
+from blicketlab.server.lab import current_lab
+from blicketlab.server.storage import overview, places, studies
 
 blueprint = Blueprint("dashboard", __name__)
+_UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 
 
 @blueprint.get("")
 def home() -> str:
-    return render_template("dashboard/base.html")
+    offered = current_lab().studies
+
+    def summaries(connection: Connection) -> list[Json]:
+        stored = overview.stored_studies(connection)
+        return [
+            {
+                "study": study,
+                "state": studies.state(connection, name) if name in offered else "not served",
+                "tally": overview.tally(connection, study),
+                "usable": sum(c.usable for c in places.cell_counts(connection, study, "live")),
+            }
+            for name, study in (offered | stored | offered).items()
+        ]
+
+    return render_template("dashboard/home.html", studies=read(summaries))
+
+
+@blueprint.get("/find")
+def find() -> ResponseReturnValue:
+    wanted = typed(request.args.get("id", ""))[:128]
+    rows = read(lambda connection: overview.find(connection, wanted)) if wanted else []
+    if len(rows) == 1 and wanted in (rows[0].id, rows[0].participant):
+        return redirect(url_for("session.page", session=rows[0].id))
+    return render_template(
+        "dashboard/find.html", wanted=wanted, rows=rows, more=len(rows) == overview.PAGE_SIZE
+    )
+
+
+@blueprint.post("/alarms/clear")
+def clear_alarms() -> ResponseReturnValue:
+    current_lab().news.alarms.clear()
+    return redirect(url_for(".home"))
+
+
+@blueprint.app_template_global()
+def alarms() -> list[Json]:
+    return list(current_lab().news.alarms.values())
+
+
+@blueprint.app_template_filter()
+def ago(moment: float) -> str:
+    seconds = time.time() - moment
+    spans = (f"{seconds // size:.0f} {unit} ago" for unit, size in _UNITS if seconds >= size)
+    return next(spans, "just now")
+
+
+@blueprint.app_template_filter()
+def utc(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")

@@ -80,6 +80,12 @@ events = Table(
     Column("data", Text, nullable=False),
     Column("rt_ms", Double),
     Column("received_at", Double, nullable=False),
+    Index(
+        "browser_errors",
+        "received_at",
+        sqlite_where=text("kind = 'error'"),
+        postgresql_where=text("kind = 'error'"),
+    ),
     sqlite_with_rowid=False,
 )
 predictions = Table(

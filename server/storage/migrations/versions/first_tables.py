@@ -67,6 +67,12 @@ def upgrade() -> None:
         Column("data", Text, nullable=False),
         Column("rt_ms", Double),
         Column("received_at", Double, nullable=False),
+        Index(
+            "browser_errors",
+            "received_at",
+            sqlite_where=text("kind = 'error'"),
+            postgresql_where=text("kind = 'error'"),
+        ),
         sqlite_with_rowid=False,
     )
     op.create_table(

@@ -1,0 +1,1 @@
+"""One session at one moment: what the person saw and answered, and what each model believed."""

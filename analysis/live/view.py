@@ -1,0 +1,52 @@
+"""A moment of a session, as the dashboard shows it."""
+
+from types import ModuleType
+
+from blicketlab.analysis.live import generic, machine, mailroom, narration
+from blicketlab.analysis.live.transcript import Episode, Transcript
+from blicketlab.experiments.asides import ASIDES
+from blicketlab.experiments.records import Played
+from blicketlab.experiments.step import Json
+from blicketlab.experiments.tasks.company import InOffice
+from blicketlab.experiments.tasks.machine import OnBench
+
+ACTIONS_SHOWN = 5
+_ROUTINE = {"read", "place", "press", "move", "arrange", "observe", "newcomer", *ASIDES}
+
+
+def view(transcript: Transcript, seq: int, *, quick: bool = False) -> Json:
+    """The session after event `seq`. With `quick`, the slower panels come without their chart."""
+    now, episode = transcript.moments[seq], transcript.episode(seq)
+    recent = transcript.played[max(0, seq - ACTIONS_SHOWN) : seq]
+    shown = {
+        "seq": seq,
+        "last_seq": transcript.seq,
+        "screen": narration.screen(now.waiting, now.text),
+        "actions": [_told(played) for played in reversed(recent)],
+    }
+    if not quick:
+        shown["answers"] = [_told(p) for p in transcript.played if p.step.kind not in _ROUTINE]
+    if episode is None:
+        return shown | {"condition": None, "task": None, "seen": [], "panels": []}
+    name, task = _task_of(episode)
+    return shown | {
+        "condition": episode.condition,
+        "task": name,
+        "seen": [line._asdict() for line in task.seen(episode)],
+        "panels": [panel.sent(panel.quick or not quick) for panel in task.panels(episode)],
+    }
+
+
+def _told(played: Played) -> Json:
+    event, condition, step = played
+    text = narration.action(step)
+    return {"seq": event.seq, "condition": condition, "text": text, "rt_ms": event.rt_ms}
+
+
+def _task_of(episode: Episode) -> tuple[str, ModuleType]:
+    for step in (*episode.done, episode.waiting):
+        if isinstance(step, OnBench):
+            return "machine", machine
+        if isinstance(step, InOffice):
+            return "mailroom", mailroom
+    return "other", generic

@@ -1,0 +1,119 @@
+"""Running one study: its sessions, cells and links, pausing it, and paying people."""
+
+import csv
+import io
+import math
+from collections import Counter
+from typing import get_args
+from urllib.parse import urlsplit
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection
+
+from blicketlab.experiments.records import Mode
+from blicketlab.experiments.recruitment import Source
+from blicketlab.experiments.step import Json
+from blicketlab.experiments.study import Study
+from blicketlab.model_backend.errors import InputError
+from blicketlab.server.dashboard.access import read, study_named
+from blicketlab.server.lab import current_lab
+from blicketlab.server.storage import overview, places, sessions, studies
+
+blueprint = Blueprint("study", __name__)
+MODES = get_args(Mode)
+_OUTCOMES = {
+    "open": "The study is open.",
+    "paused": "The study is paused. People who have begun can still finish.",
+    "closed": "The study is closed. People who have begun can still finish.",
+}
+
+
+def _one_of(name: str, value: str | None, options: tuple[str, ...]) -> str:
+    if value not in options:
+        raise InputError(f"{name}: expected one of {', '.join(options)}")
+    return value
+
+
+@blueprint.get("/studies/<name>")
+def page(name: str) -> str:
+    study, asked = study_named(name), request.args
+    mode = asked.get("mode") and _one_of("mode", asked["mode"], MODES)
+    standing = asked.get("standing") and _one_of("standing", asked["standing"], overview.STANDINGS)
+    number = asked.get("page", 1, type=int)
+    link = url_for("participant.study_page", name=name, _external=True)
+    return render_template(
+        "dashboard/study.html",
+        study=study,
+        offered=name in current_lab().studies,
+        links=study.recruitment.entry_links(link),
+        local=urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1"),
+        standings=overview.STANDINGS,
+        standing=standing or None,
+        **read(lambda connection: _survey(connection, study, mode, standing, number)),
+    )
+
+
+def _survey(
+    connection: Connection, study: Study, mode: str | None, standing: str | None, number: int
+) -> Json:
+    tally = overview.tally(connection, study)
+    mode = mode or next((each for each in MODES if each in tally), "live")
+    counts = tally.get(mode, Counter())
+    pages = max(
+        1, math.ceil((counts[standing] if standing else counts.total()) / overview.PAGE_SIZE)
+    )
+    number = min(max(number, 1), pages)
+    return {
+        "state": studies.state(connection, study.name),
+        "tally": tally,
+        "mode": mode,
+        "counts": counts,
+        "number": number,
+        "pages": pages,
+        "rows": overview.page(connection, study, mode, standing, number),
+        "cells": places.cell_counts(connection, study, mode),
+        "earlier": overview.of_earlier_designs(connection, study, mode),
+        "unfilled": overview.unfilled_ids(connection, study.name),
+        "errors": overview.browser_errors(connection, study.name),
+        "approvable": overview.approvable(connection, study.name),
+    }
+
+
+@blueprint.post("/studies/<name>/state")
+def set_state(name: str) -> ResponseReturnValue:
+    study, state = study_named(name), _one_of("state", request.form.get("state"), studies.STATES)
+    current_lab().writer.run(lambda connection: studies.set_state(connection, study.name, state))
+    flash(_OUTCOMES[state])
+    return redirect(url_for(".page", name=name))
+
+
+@blueprint.get("/studies/<name>/approve-<source>.txt")
+def approval_list(name: str, source: str) -> Response:
+    """One ID to a line, as Prolific's bulk approval takes them."""
+    study, source = study_named(name), _one_of("source", source, get_args(Source))
+    finishers = read(lambda connection: sessions.to_approve(connection, study.name, source))
+    return Response("".join(f"{person}\n" for person in finishers), mimetype="text/plain")
+
+
+@blueprint.get("/studies/<name>/recruiter-ids.csv")
+def recruiter_ids(name: str) -> Response:
+    """The only file that joins sessions to people."""
+    study = study_named(name)
+
+    def table(connection: Connection) -> str:
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(["session", "source", "participant", "submission", "status"])
+        for row in overview.recruited(connection, study.name):
+            ids = map(_as_text, (row.participant, row.submission or ""))
+            writer.writerow([row.id, row.source, *ids, row.status])
+        return text.getvalue()
+
+    headers = {"Content-Disposition": f"attachment; filename={study.name}-PRIVATE-ids.csv"}
+    return Response(read(table).encode("utf-8-sig"), mimetype="text/csv", headers=headers)
+
+
+def _as_text(cell: str) -> str:
+    """An ID comes from a link, and a spreadsheet must not run it as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

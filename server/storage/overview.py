@@ -1,0 +1,135 @@
+"""What the dashboard's lists ask of the database."""
+
+import time
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select, text, union
+
+from blicketlab.experiments.run import ACTIVE, FINISHED
+from blicketlab.experiments.study import Study
+from blicketlab.server.storage import studies
+from blicketlab.server.storage.schema import actions, events, recruits, sessions
+from blicketlab.server.storage.sessions import DELETED, SessionRow, with_recruits
+
+PAGE_SIZE = 25
+# Every session has exactly one of these.
+STANDINGS = ("playing", "stalled", "finished", "excluded", "left", "erased")
+
+
+class Problem(NamedTuple):
+    session: str
+    mode: str
+    at: float
+    message: str
+
+
+def stored_studies(connection: Connection) -> dict[str, Study]:
+    """Each study that has sessions, in the version that was started last."""
+    versions = select(sessions.c.version).group_by(sessions.c.version)
+    in_order = connection.scalars(versions.order_by(func.max(sessions.c.started_at))).all()
+    loaded = (studies.load_version(connection, version) for version in in_order)
+    return {study.name: study for study in loaded}
+
+
+def _standing(study: Study) -> ColumnElement[str]:
+    stalled = sessions.c.last_event_at <= time.time() - 60 * study.recruitment.idle_minutes
+    return case(
+        (sessions.c.status == DELETED, "erased"),
+        (sessions.c.exclusion.is_not(None), "excluded"),
+        (sessions.c.status == FINISHED, "finished"),
+        (sessions.c.status != ACTIVE, "left"),
+        (stalled, "stalled"),
+        else_="playing",
+    )
+
+
+def tally(connection: Connection, study: Study) -> dict[str, Counter[str]]:
+    """Sessions by mode and standing."""
+    each = select(sessions.c.mode, _standing(study).label("standing"))
+    rows = each.where(sessions.c.study == study.name).subquery()
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for mode, standing, count in connection.execute(select(rows, func.count()).group_by(*rows.c)):
+        counts[mode][standing] = count
+    return counts
+
+
+def page(
+    connection: Connection, study: Study, mode: str, standing: str | None = None, number: int = 1
+) -> list[SessionRow]:
+    """The newest first, so that rows keep their order while people play. Each has a `standing`."""
+    query = with_recruits().add_columns(_standing(study).label("standing"))
+    query = query.where(sessions.c.study == study.name, sessions.c.mode == mode)
+    if standing:
+        query = query.where(_standing(study) == standing)
+    query = query.order_by(sessions.c.started_at.desc(), sessions.c.id)
+    return list(connection.execute(query.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE)))
+
+
+def standing_of(connection: Connection, study: Study, session: str) -> str:
+    return connection.execute(select(_standing(study)).where(sessions.c.id == session)).scalar_one()
+
+
+def of_earlier_designs(connection: Connection, study: Study, mode: str) -> int:
+    query = select(func.count()).where(
+        sessions.c.study == study.name, sessions.c.mode == mode, sessions.c.design != study.design
+    )
+    return connection.execute(query).scalar_one()
+
+
+def find(connection: Connection, wanted: str) -> list[SessionRow]:
+    """By part of a session's ID or of a recruiter's, in any letter case."""
+    by_recruiter = recruits.c.participant.icontains(wanted, autoescape=True)
+    found = union(
+        select(sessions.c.id).where(sessions.c.id.icontains(wanted, autoescape=True)),
+        select(recruits.c.session).where(by_recruiter | (recruits.c.submission == wanted)),
+    )
+    query = with_recruits().where(sessions.c.id.in_(found))
+    exact_first = case((recruits.c.participant == wanted, 0), else_=1)
+    query = query.order_by(exact_first, sessions.c.started_at.desc())
+    return list(connection.execute(query.limit(PAGE_SIZE)))
+
+
+def unfilled_ids(connection: Connection, study: str) -> int:
+    """How many sessions' links still held a placeholder in place of an ID."""
+    query = select(func.count()).where(actions.c.kind == "unfilled_id", actions.c.study == study)
+    return connection.execute(query).scalar_one()
+
+
+def browser_errors(connection: Connection, study: str, limit: int = 5) -> list[Problem]:
+    """The latest first."""
+    # Spelled as in the partial index, and ordered by it, so that no other event is read.
+    latest = select(events.c.session, events.c.received_at, events.c.data).where(
+        text("kind = 'error'"),
+        select(sessions.c.study).where(sessions.c.id == events.c.session).scalar_subquery()
+        == study,
+    )
+    mode = select(sessions.c.mode).where(sessions.c.id == events.c.session).scalar_subquery()
+    query = latest.add_columns(mode).order_by(events.c.received_at.desc()).limit(limit)
+    return [
+        Problem(session, mode, at, orjson.loads(data)["message"])
+        for session, at, data, mode in connection.execute(query)
+    ]
+
+
+def history(connection: Connection, session: str) -> list[Row[Any]]:
+    """What the researcher and the server did to a session."""
+    query = select(actions).where(actions.c.session == session).order_by(actions.c.at)
+    return list(connection.execute(query))
+
+
+def recruited(connection: Connection, study: str) -> list[SessionRow]:
+    """The sessions that came with a recruiter's ID, in order of arrival."""
+    query = with_recruits().where(recruits.c.study == study).order_by(sessions.c.started_at)
+    return list(connection.execute(query))
+
+
+def approvable(connection: Connection, study: str) -> dict[str, int]:
+    """By recruiter: how many finished with an ID."""
+    query = (
+        select(recruits.c.source, func.count())
+        .join_from(recruits, sessions, recruits.c.session == sessions.c.id)
+        .where(recruits.c.study == study, sessions.c.status == FINISHED)
+    )
+    return dict(connection.execute(query.group_by(recruits.c.source)).all())

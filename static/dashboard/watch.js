@@ -1,0 +1,138 @@
+// Shows one moment of a session, and follows it live. The quick chart always comes first.
+
+import { drawChart } from "./charts.js";
+import { socket } from "./news.js";
+import { api, element, notice } from "./shared.js";
+
+const LONGEST_LAG_MS = 1000; // of the slower charts, when events come faster than they can be drawn
+const RETRY_MS = 2000;
+
+export class Watch extends EventTarget {
+  #box;
+  #session = null;
+  #seq = null; // null follows the latest event
+  #stale = false;
+  #busy = false;
+  #completeAt = 0;
+  #panels = new Map();
+
+  /** Sends `view` for each view shown, `news` with the session's summary, and `gone`. */
+  constructor(box) {
+    super();
+    this.#box = box;
+    socket.on("sessions", (summaries) => {
+      const summary = summaries.find(({ id }) => id === this.#session);
+      if (!summary) return;
+      this.#send("news", summary);
+      if (this.#seq === null || summary.status === "deleted") this.#update();
+    });
+    socket.on("connect", () => this.#update());
+    document.addEventListener("visibilitychange", () => this.#update());
+  }
+
+  show(session, seq = null) {
+    [this.#session, this.#seq] = [session, seq];
+    this.#update();
+  }
+
+  #send(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
+  }
+
+  async #update() {
+    this.#stale = true;
+    if (this.#busy || !this.#session || document.hidden) return;
+    this.#busy = true;
+    this.#box.ariaBusy = "true";
+    try {
+      while (this.#stale) {
+        this.#stale = false;
+        await this.#catchUp();
+      }
+      notice("view");
+    } catch (error) {
+      this.#failed(error);
+    }
+    this.#busy = false;
+    this.#box.ariaBusy = "false";
+  }
+
+  #failed(error) {
+    if (error.status === 404) return this.#send("gone");
+    if (error.status) notice("view", error.message); // without one, news.js reports the outage
+    if (error.status !== 401) setTimeout(() => this.#update(), RETRY_MS);
+  }
+
+  async #catchUp() {
+    const address = `sessions/${this.#session}`;
+    const quick = await api(`${address}?quick&seq=${this.#seq ?? ""}`);
+    await this.#draw(quick, () => false);
+    const overdue = performance.now() - this.#completeAt > LONGEST_LAG_MS && this.#stale;
+    const overtaken = () => this.#stale && !overdue;
+    if (!overtaken()) await this.#draw(await api(`${address}?seq=${quick.seq}`), overtaken);
+    if (!overtaken()) this.#completeAt = performance.now();
+  }
+
+  async #draw(view, overtaken) {
+    this.#tell(view);
+    this.#arrange(view.panels);
+    for (const { key, chart } of view.panels) {
+      const panel = this.#panels.get(key);
+      const drawn = JSON.stringify(chart);
+      if (!chart || drawn === panel.drawn) continue;
+      if (overtaken()) return;
+      panel.drawn = drawn;
+      panel.plot.ariaLabel = chart.layout.title.text;
+      await drawChart(panel.plot, chart);
+      panel.figure.dataset.seq = view.seq;
+      await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))); // let it show
+    }
+  }
+
+  #tell(view) {
+    const find = (name) => this.#box.querySelector(`[data-${name}]`);
+    find("screen")?.replaceChildren(view.screen);
+    find("condition")?.replaceChildren(view.condition ? `· ${view.condition}` : "");
+    find("seen").replaceChildren(...view.seen.map(evidence));
+    find("actions")?.replaceChildren(...view.actions.map((action) => element("li", {}, told(action))));
+    find("empty").hidden = view.panels.length > 0;
+    find("empty").textContent = "The models have seen nothing yet. Their charts appear with the first task.";
+    for (const guide of this.#box.querySelectorAll("[data-task]")) guide.hidden = guide.dataset.task !== view.task;
+    this.#send("view", view);
+  }
+
+  #arrange(panels) {
+    const grid = this.#box.querySelector("[data-panels]");
+    for (const [key, { figure }] of this.#panels) {
+      if (panels.some((panel) => panel.key === key)) continue;
+      figure.remove();
+      this.#panels.delete(key);
+    }
+    panels.forEach(({ key, note, wide }, place) => {
+      if (!this.#panels.has(key)) {
+        const plot = element("div", { class: "chart", role: "group" });
+        const caption = element("figcaption", { class: "note" }, note);
+        const figure = element("figure", { class: wide ? "card wide" : "card", "data-panel": key }, plot, caption);
+        this.#panels.set(key, { figure, plot });
+      }
+      const { figure } = this.#panels.get(key);
+      if (grid.children[place] !== figure) grid.insertBefore(figure, grid.children[place] ?? null);
+    });
+  }
+}
+
+function evidence({ label, tally, marks, current }) {
+  const trials = marks.map((activated) => element("i", { class: activated && "lit" }));
+  return element(
+    "li",
+    { "aria-current": current && "true" },
+    element("bdi", {}, label),
+    element("span", { class: "marks" }, trials),
+    element("span", { class: "note" }, tally),
+  );
+}
+
+/** An event in words, with its response time. */
+export function told({ text, rt_ms }) {
+  return [element("bdi", {}, text), rt_ms !== null && element("small", {}, `${(rt_ms / 1000).toFixed(1)} s`)];
+}
