@@ -1,0 +1,110 @@
+"""The built-in studies against the procedures in the thesis."""
+
+from collections import Counter, defaultdict
+from random import Random
+
+import pytest
+
+from blicketlab.experiments.bots import GUESS, Bot
+from blicketlab.experiments.plan import walk
+from blicketlab.experiments.run import Run
+from blicketlab.experiments.study_file import load_study
+
+TRAINING = {
+    "p={0,0.5}": [(0, 10)] * 3 + [(0, 1), (5, 5), (4, 6), (6, 4), (1, 0)],
+    "p={0.1,0.9}": [(1, 9), (2, 8), (1, 9), (0, 1), (9, 1), (8, 2), (9, 1), (1, 0)],
+    "p=0": [(0, 10)] * 6,
+    "p=0.1": [(1, 9), (2, 8)] * 3,
+}
+
+
+def by_condition(name, seed):
+    study, steps = load_study(name), defaultdict(list)
+    for condition, step in walk(study, seed % len(study.cells), seed):
+        steps[condition].append(step)
+    del steps[None]
+    return steps
+
+
+def outcomes(steps, phase):
+    seen = defaultdict(list)
+    for step in steps:
+        if step.kind == "press" and step.turn.phase == phase:
+            seen[step.turn.name].append(step.activates)
+    return seen
+
+
+def tallies(steps, phase):
+    return [(sum(seen), seen.count(False)) for seen in outcomes(steps, phase).values()]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_one_shot_learning(seed):
+    conditions = by_condition("blicket-one-shot", seed)
+    assert set(conditions) == set(TRAINING)
+    for name, steps in conditions.items():
+        training = tallies(steps, "training")
+        assert tallies(steps, "empty") == [(0, 10)]
+        assert sorted(training) == sorted(TRAINING[name])
+        assert outcomes(steps, "test") == {"o-": [False], "o+": [True]}
+        assert sum(step.kind == "rate" for step in steps) == len(training) + 4
+        if len(training) == 8:
+            assert {activations > 3 for activations, _ in training[:2]} == {True, False}
+            assert sorted(training[2:4]) == [(0, 1), (1, 0)]
+    assert list(outcomes(conditions["p=0"], "test")) == ["o-", "o+"]
+
+
+def test_discovering_a_new_type():
+    conditions = by_condition("blicket-new-type", 1)
+    assert set(conditions) == {"p=0", "p=0.1"}
+    for name, steps in conditions.items():
+        assert sorted(tallies(steps, "training")) == sorted(TRAINING[name])
+        assert outcomes(steps, "test") == {"o-": [False] * 7, "o+": [True, False] + [True] * 5}
+        assert sum(step.kind == "count" for step in steps) == 6 + 2 * 8
+
+
+def test_block_sorting():
+    (steps,) = by_condition("block-sorting", 2).values()
+    assert tallies(steps, "empty") == [(10, 10)]
+    assert sorted(tallies(steps, "training")) == [(n, 20 - n) for n in (1, 2, 2, 3, 17, 18, 18, 19)]
+    assert [step.kind for step in steps[-4:]] == ["rate", "rate", "sort", "write"]
+    assert len(next(step for step in steps if step.kind == "place").evidence.features) == 10
+
+
+@pytest.mark.parametrize("name", ["blicket-one-shot", "blicket-new-type", "block-sorting"])
+def test_the_models_are_given_exactly_the_presses_so_far(name):
+    for steps in by_condition(name, 5).values():
+        seen = Counter()
+        for step in steps:
+            if step.kind == "press":
+                seen[step.turn.name, step.activates] += 1
+            if step.kind in ("press", "rate", "count", "sort"):
+                names = ["none", *step.bench.names[: len(step.evidence.counts)]]
+                counts = [step.evidence.background, *step.evidence.counts]
+                assert counts == [(seen[name, True], seen[name, False]) for name in names]
+                assert sum(map(sum, counts)) == seen.total()
+
+
+@pytest.mark.parametrize(
+    ("name", "companies", "sizes"),
+    [("mailroom-transfer", 6, [6, 7]), ("mailroom-newcomers", 5, [7])],
+)
+def test_each_link_is_seen_once_a_round(name, companies, sizes):
+    conditions = by_condition(name, 3)
+    assert len(conditions) == companies
+    for steps in conditions.values():
+        mail = [step.company.envelopes[-1] for step in steps if step.kind == "observe"]
+        links = sorted(steps[1].office.links)
+        rounds = [sorted(mail[at : at + len(links)]) for at in range(0, len(mail), len(links))]
+        assert rounds == [links] * 3
+        assert [step.size for step in steps if step.kind == "draw"] == sizes
+
+
+def test_a_stuck_participant_moves_on_and_the_model_keeps_to_the_envelopes():
+    run, bot, kinds = Run(load_study("mailroom-transfer"), 0, 0), Bot(GUESS, Random(0)), Counter()
+    while (step := run.step).kind != "draw":
+        kinds[step.kind] += 1
+        run.apply(step.kind, {"links": []} if step.kind == "test" else step.simulate(bot))
+    assert (kinds["test"], kinds["observe"]) == (5, (3 + 4 * 2) * len(step.office.links))
+    assert step.company.links is None
+    assert len(step.company.envelopes) == kinds["observe"]
