@@ -33,6 +33,8 @@ class FeatureData:
 
     sample: Sample
     values: Floats | None = None  # (n, m) as given, if the data are features
+    centre: float = 0.0  # (values - centre) / unit is the model's scale
+    unit: float = 1.0
 
     @classmethod
     def from_features(cls, features: ArrayLike) -> "FeatureData":
@@ -52,13 +54,15 @@ class FeatureData:
                 f"The features have {patterns:,} different patterns of missing cells. With "
                 f"{len(values)} entities the limit is {MAX_GAP_LOAD // len(values) ** 2:,}."
             )
-        used = used / np.nanmax(np.abs(used))  # so that no square overflows
+        largest = np.nanmax(np.abs(used))
+        used = used / largest  # so that no square overflows
         centred = used - np.nanmean(used)
         gaps, scale = find_gaps(centred)
         observed, scaled = seen.astype(float), np.nan_to_num(centred) / np.sqrt(scale)
         own = scaled**2 @ observed.T
         barrier = _twin_barrier(own + own.T - 2.0 * scaled @ scaled.T, observed @ observed.T)
-        return cls(Sample(float(used.shape[1]), barrier, gaps), values)
+        sample = Sample(float(used.shape[1]), barrier, gaps)
+        return cls(sample, values, largest * np.nanmean(used), largest * np.sqrt(scale))
 
     @classmethod
     def from_similarities(
