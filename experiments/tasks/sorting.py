@@ -85,6 +85,7 @@ class SortingBench(Bench):
         self.looks = [[looks[at] for at, has in enumerate(b.features) if has] for b in blocks]
         self.start = _scattered(len(blocks), random)
         self.positions = list(self.start)
+        self.groups_by_slot: list[int] | None = None  # once sorted
 
     def by_slot(self, values: list[Any]) -> list[Any]:
         return [values[self.slots.index(slot)] for slot in range(len(values))]
@@ -93,7 +94,11 @@ class SortingBench(Bench):
         return Move(self) if kind == Move.kind and self.names else None
 
     def scene(self) -> Json:
-        return {"looks": self.by_slot(self.looks), "positions": self.by_slot(self.positions)}
+        return {
+            "looks": self.by_slot(self.looks),
+            "positions": self.by_slot(self.positions),
+            "groups": self.groups_by_slot,
+        }
 
 
 def _scattered(count: int, random: Random) -> list[tuple[float, float]]:
@@ -155,6 +160,7 @@ class Sort(OnBench):
         if len(answer.groups) != len(self.bench.slots) or len(set(answer.groups)) != 2:
             raise InvalidEvent("groups: expected 0 or 1 for every block, and both groups in use")
         super().take(answer)
+        self.bench.groups_by_slot = answer.groups
 
     @property
     def groups(self) -> tuple[int, ...]:

@@ -1,0 +1,102 @@
+// Plays one script. A task's module gets the `Screen`: its public members are the whole interface.
+
+import { fill, focusHeading, wording } from "./dom.js";
+
+const TYPING_PAUSE_MS = 1500;
+
+export class Screen {
+  #root;
+  #session;
+  #steps;
+  #onStep;
+  #kinds = {};
+  #step = null; // null while no answer is taken
+  #shownAt = 0;
+  #holdTimer;
+  #typingTimer;
+  #typed = new Map();
+
+  constructor(root, session, state, onStep) {
+    const { text, scene, steps, drafts } = state.script;
+    this.#root = root;
+    this.#session = session;
+    this.#steps = [...steps];
+    this.#onStep = onStep;
+    /** `say(key, values)`: the words of the task's or the study's text. */
+    this.say = wording({ ...state.text, ...text });
+    /** What the Python `Script.scene()` returned. */
+    this.scene = scene;
+    /** The current step's drafts, by field. A refresh restores them. */
+    this.drafts = drafts;
+  }
+
+  /** Make `node` the page's content. Showing it again leaves it, and the focus, alone. */
+  show(node) {
+    if (node.parentNode === this.#root) return;
+    fill(this.#root, node);
+    scrollTo(0, 0);
+    focusHeading(node);
+  }
+
+  /**
+   * Answer the current step. The next one is drawn after `holdMs`, so that an outcome can be seen.
+   * Returns false, and does nothing, if the step already has its answer.
+   */
+  answer(data = {}, holdMs = 0) {
+    if (!this.#step) return false;
+    this.#typed.clear();
+    this.#session.answer(this.#step.kind, data, this.#elapsed());
+    this.#step = null;
+    this.drafts = {};
+    this.#root.removeAttribute("data-step");
+    if (holdMs) this.#holdTimer = setTimeout(() => this.#next(), holdMs);
+    else this.#next();
+    return true;
+  }
+
+  /** Keep part of an answer. While `typing`, only the value at each pause is sent. */
+  draft(field, value, { typing = false } = {}) {
+    if (!this.#step) return;
+    this.drafts[field] = value;
+    this.#typed.set(field, value);
+    clearTimeout(this.#typingTimer);
+    if (typing) this.#typingTimer = setTimeout(() => this.sendDrafts(), TYPING_PAUSE_MS);
+    else this.sendDrafts();
+  }
+
+  /** Log an event that the Python `Step.aside` allows, without moving on. */
+  log(kind, data) {
+    this.#session.aside(kind, data, this.#elapsed());
+  }
+
+  // The rest is for main.js.
+
+  sendDrafts() {
+    for (const [field, value] of this.#typed) this.log("draft", { field, value });
+    this.#typed.clear();
+  }
+
+  play(kinds) {
+    this.#kinds = kinds;
+    this.#next();
+  }
+
+  close() {
+    clearTimeout(this.#holdTimer);
+    this.#typed.clear();
+    this.#step = null;
+  }
+
+  #next() {
+    const step = (this.#step = this.#steps.shift());
+    if (!step) return this.#session.awaitState();
+    this.#onStep(step);
+    this.#kinds[step.kind](step);
+    this.#root.dataset.step = step.kind;
+    this.#shownAt = performance.now();
+  }
+
+  #elapsed() {
+    return Math.round(10 * (performance.now() - this.#shownAt)) / 10;
+  }
+}
