@@ -170,16 +170,16 @@ def type_grid(
 
 @kernel()
 def spread_normal(
-    mean: float, deviation: float, logits: np.ndarray, weights: np.ndarray
+    mean: float, deviation: float, reach: float, logits: np.ndarray, weights: np.ndarray
 ) -> tuple[int, int]:
     """Write a normal distribution into `weights`, and return the slice of strengths that it fills.
 
-    `logits` is a `strength_grid`.
+    `logits` is a `strength_grid`. The distribution is cut off at `reach` deviations.
     """
     step, last = logits[1] - logits[0], len(logits) - 1
     position, width = (mean - logits[0]) / step, max(deviation / step, 0.3)
-    start = int(min(max(position - 7 * width, 0.0), last))
-    stop = int(min(max(position + 7 * width + 1, 0.0), last)) + 1
+    start = int(min(max(position - reach * width, 0.0), last))
+    stop = int(min(max(position + reach * width + 1, 0.0), last)) + 1
     if stop - start == 1:
         weights[start] = 1.0
         return start, stop
@@ -210,5 +210,5 @@ def spread_normal(
 def _normal_rows(means: np.ndarray, deviations: np.ndarray, logits: np.ndarray) -> np.ndarray:
     rows = np.zeros((len(means), len(logits)))
     for node in range(len(means)):
-        spread_normal(means[node], deviations[node], logits, rows[node])
+        spread_normal(means[node], deviations[node], 7.0, logits, rows[node])
     return rows

@@ -59,6 +59,6 @@ class IndependentPosterior:
         self.machine = quadrature.machine.at(self.kept)
 
     def states(self, counts: Counts) -> np.ndarray:
-        """The joint posterior (backgrounds, states) of a cause in the evidence with these counts."""
+        """The joint posterior (backgrounds, states) of a known cause with these counts."""
         joint = self.machine.likelihood(counts) * self._prior
         return joint * (self.background / joint.sum(axis=1))[:, None]

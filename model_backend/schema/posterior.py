@@ -1,12 +1,14 @@
 """What the schema learner believes, however it was computed."""
 
+import heapq
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Literal, cast
 
 import numpy as np
 
-from blicketlab.model_backend.partitions import Partition, mask_of
+from blicketlab.model_backend.partitions import Partition, mask_of, members
 from blicketlab.model_backend.schema.rates import RatePrediction
 
 Predictions = dict[str, RatePrediction | None]  # keyed by MODELS
@@ -19,17 +21,33 @@ BEST_COUNT = 5
 class SchemaPosterior:
     """Objects are positions in the evidence. A partition or a sort is a tuple of groups of them."""
 
-    method: Literal["exact", "sampled"]
-    predictions: tuple[RatePrediction, ...]  # for each object, then each pair
-    by_model: tuple[Predictions, ...]  # the same, with the rivals
+    by_model: tuple[Predictions, ...]  # for each object, then each pair
     same_type: np.ndarray  # (objects, objects)
     background: RatePrediction
-    log_evidence: float | None  # of the trials in their order, and the features; None if sampled
     best_partitions: list[tuple[Partition, float]]
-    best_sorts: list[tuple[Partition, float]]  # probabilities among all sorts into two groups
-    # The largest standard error of any mean, interval or entry of `same_type`; None if exact.
-    monte_carlo_error: float | None
     _sorts: Mapping[int, float] = field(repr=False)  # by the mask of the group with object 0
+    log_evidence: float | None = None  # of the trials in their order, and the features; if exact
+    # The largest standard error of any mean, interval or entry of `same_type`; if sampled.
+    monte_carlo_error: float | None = None
+
+    @property
+    def method(self) -> Literal["exact", "sampled"]:
+        return "exact" if self.monte_carlo_error is None else "sampled"
+
+    @cached_property
+    def predictions(self) -> tuple[RatePrediction, ...]:
+        """The schema learner's own."""
+        return tuple(cast(RatePrediction, models["schema"]) for models in self.by_model)
+
+    @cached_property
+    def best_sorts(self) -> list[tuple[Partition, float]]:
+        """With their probabilities among all sorts into two groups."""
+        everything = (1 << len(self.same_type)) - 1
+        return [
+            ((members(mask), members(mask ^ everything)), self._sorts[mask])
+            for mask in heapq.nlargest(BEST_COUNT, self._sorts, key=self._sorts.__getitem__)
+            if self._sorts[mask] > 0
+        ]
 
     @property
     def converged(self) -> bool:

@@ -1,15 +1,14 @@
 """The schema learner and its rivals as pure functions of evidence and parameters."""
 
-import heapq
 import threading
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
 
 from blicketlab.model_backend.errors import InputError
-from blicketlab.model_backend.partitions import members
 from blicketlab.model_backend.schema import rivals
 from blicketlab.model_backend.schema.evidence import EXACT_LIMIT, MODELS, Counts, Evidence
 from blicketlab.model_backend.schema.exact import ExactPosterior
@@ -18,6 +17,9 @@ from blicketlab.model_backend.schema.machine import Machine
 from blicketlab.model_backend.schema.parameters import SchemaParameters
 from blicketlab.model_backend.schema.posterior import BEST_COUNT, Predictions, SchemaPosterior
 from blicketlab.model_backend.schema.rates import RatePrediction
+
+if TYPE_CHECKING:
+    from blicketlab.model_backend.schema.sampler.chains import Sample
 
 THESIS = SchemaParameters()
 METHODS = ("auto", "exact", "sampled")
@@ -30,11 +32,17 @@ _SURPRISE = 1e-3
 
 
 def infer(
-    evidence: Evidence, parameters: SchemaParameters = THESIS, method: str = "auto", seed: int = 0
+    evidence: Evidence,
+    parameters: SchemaParameters = THESIS,
+    method: str = "auto",
+    seed: int = 0,
+    effort: float = 1.0,
+    progress: Callable[[int, int], None] | None = None,
 ) -> SchemaPosterior:
     """Everything that the learner believes. Exact where that is possible, unless told otherwise.
 
     In `by_model`, the reactionary rival takes all other objects (or pairs) as the earlier ones.
+    `seed`, `effort` and `progress(done, total)` concern only the sampler.
     """
     evidence.check()
     if method not in METHODS:
@@ -45,42 +53,44 @@ def infer(
     independent = IndependentPosterior(evidence, parameters, quadrature)
     if not evidence.counts:
         background = _background(independent, evidence)
-        return SchemaPosterior(
-            "exact",
-            (),
-            (),
-            np.empty((0, 0)),
-            background,
-            independent.log_evidence,
-            [],
-            [],
-            None,
-            {},
-        )
-    objects = len(evidence.counts)
+        return SchemaPosterior((), np.empty((0, 0)), background, [], {}, independent.log_evidence)
+    if method == "sampled" or not _is_small(evidence):
+        from blicketlab.model_backend.schema.sampler.chains import sample
+
+        return _sampled(sample(evidence, parameters, seed, effort, progress), evidence, independent)
     exact = ExactPosterior(evidence, parameters, quadrature)
-    predictions = tuple(
+    all_states = exact.states(range(len(evidence.counts)))
+    predictions = [
         RatePrediction.from_nodes(exact.machine.rates, states, sum(counts))
-        for states, counts in zip(exact.states(range(objects)), evidence.counts, strict=True)
-    )
-    splits = exact.partitions.two_block_probabilities()
-    sorts = dict(zip(range(1, len(splits), 2), splits[1::2].tolist(), strict=True))
-    best_sorts = [
-        ((members(mask), members(mask ^ ((1 << objects) - 1))), sorts[mask])
-        for mask in heapq.nlargest(BEST_COUNT, sorts, key=sorts.__getitem__)
-        if sorts[mask] > 0
+        for states, counts in zip(all_states, evidence.counts, strict=True)
     ]
+    splits = exact.partitions.two_block_probabilities()
     return SchemaPosterior(
-        "exact",
-        predictions,
         _beside_rivals(predictions, evidence, independent),
         exact.partitions.same_block(),
         _background(exact, evidence),
-        exact.log_evidence,
         exact.partitions.best(BEST_COUNT),
-        best_sorts,
-        None,
-        sorts,
+        dict(zip(range(1, len(splits), 2), splits[1::2].tolist(), strict=True)),
+        log_evidence=exact.log_evidence,
+    )
+
+
+def _sampled(
+    sample: "Sample", evidence: Evidence, independent: IndependentPosterior
+) -> SchemaPosterior:
+    *predictions, background = (
+        RatePrediction.from_histogram(weights, sum(counts))
+        for weights, counts in zip(
+            sample.rates, (*evidence.causes, evidence.background), strict=True
+        )
+    )
+    return SchemaPosterior(
+        _beside_rivals(predictions, evidence, independent),
+        sample.same_type,
+        background,
+        sample.best_partitions(),
+        sample.sorts(),
+        monte_carlo_error=sample.error,
     )
 
 
@@ -132,7 +142,7 @@ def _background(
 
 
 def _beside_rivals(
-    predictions: tuple[RatePrediction, ...], evidence: Evidence, independent: IndependentPosterior
+    predictions: list[RatePrediction], evidence: Evidence, independent: IndependentPosterior
 ) -> tuple[Predictions, ...]:
     alone = {
         counts: (

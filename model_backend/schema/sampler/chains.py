@@ -1,0 +1,168 @@
+"""Independent chains, run until they agree. Their spread is the Monte Carlo error."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from blicketlab.model_backend.partitions import Partition, mask_of
+from blicketlab.model_backend.schema.evidence import Evidence
+from blicketlab.model_backend.schema.parameters import SchemaParameters
+from blicketlab.model_backend.schema.posterior import BEST_COUNT, TARGET_ERROR
+from blicketlab.model_backend.schema.rates import SUMMARIES
+from blicketlab.model_backend.schema.sampler import arrays
+from blicketlab.model_backend.schema.sampler.sweep import advance
+
+CHAINS = 16
+_BURN_IN = 100  # sweeps of each chain
+_ROUND = 50  # the fewest sweeps of each chain between two looks at the error
+_LEAST_SWEEPS = 200
+_LEAST_SORTS = 1000
+_MOST_THREADS = 8
+_BUDGET = 6e10  # at effort 1, in the units of `_Chain.work`: about a minute on one core
+
+
+class Sample(NamedTuple):
+    rates: np.ndarray  # (causes + 1, RATES): the last is the empty machine
+    same_type: np.ndarray
+    visits: Counter[bytes]  # of each partition, as a row of `Totals.partitions`
+    error: float  # the largest standard error of a mean, an interval or an entry of `same_type`
+
+    def best_partitions(self) -> list[tuple[Partition, float]]:
+        """Those that were visited often enough for their order to mean something."""
+        total = self.visits.total()
+        best = self.visits.most_common(BEST_COUNT)
+        return [(_partition(key), n / total) for key, n in best if n >= TARGET_ERROR * total]
+
+    def sorts(self) -> dict[int, float]:
+        """Shares among the partitions into two types, by mask. None if those were too rare."""
+        in_two = {key: n for key, n in self.visits.items() if _types(key).max() == 1}
+        total = sum(in_two.values())
+        if total < _LEAST_SORTS:
+            return {}
+        return {mask_of(_partition(key)[0]): n / total for key, n in in_two.items()}
+
+
+def _types(visited: bytes) -> np.ndarray:
+    return np.frombuffer(visited, np.int16)
+
+
+def _partition(visited: bytes) -> Partition:
+    types = _types(visited)
+    return tuple(tuple(np.flatnonzero(types == k).tolist()) for k in range(types.max() + 1))
+
+
+class _Chain:
+    """Chains start far apart, so that a mode that they cannot leave shows as disagreement."""
+
+    def __init__(self, problem: arrays.Problem, random: np.random.Generator) -> None:
+        self._problem, self._random = problem, random
+        free = random.integers(random.choice([1, 3, 10, 30]), size=problem.objects)
+        starts = np.where(problem.labels < 0, -1 - free, problem.labels)
+        self._types = np.unique(starts, return_inverse=True)[1].astype(np.int64)
+        b = random.beta(problem.empty[0] + 1, problem.empty[1] + 1)
+        self._background = math.log(b / (1 - b))
+        fired, failed, _ = problem.kinds[problem.kind_of].T
+        rates = random.beta(fired + 1, failed + 1)
+        self._categories = np.where(rates > b, arrays.GENERATIVE, arrays.PREVENTIVE).astype(
+            np.int64
+        )
+        self._categories[fired + failed == 0] = arrays.UNTRIED
+        not_s = np.minimum((1 - rates) / (1 - b), rates / b).clip(1e-6, 1 - 1e-6)
+        self._logits = np.log((1 - not_s) / not_s)
+
+    def run(self, sweeps: int) -> arrays.Totals:
+        problem = self._problem
+        seating = arrays.empty_seating(problem, self._categories, self._logits)
+        powers = (arrays.empty_powers(problem), arrays.empty_powers(problem))
+        likelihoods = (arrays.empty_likelihoods(problem), arrays.empty_likelihoods(problem))
+        totals = arrays.empty_totals(problem, sweeps)
+        self._background = advance(
+            problem,
+            self._types,
+            self._background,
+            seating,
+            powers,
+            likelihoods,
+            totals,
+            self._random,
+        )
+        self._types = totals.partitions[-1].astype(np.int64)
+        return totals
+
+    def work(self) -> float:
+        """Roughly the nanoseconds of a sweep. A clock would make the answer depend on the load."""
+        problem, types = self._problem, int(self._types.max()) + 1
+        objects, features = problem.features.shape
+        scoring = objects * (100 + 1.5 * features) + 150 * len(problem.partners)
+        tables = len(problem.kinds) * 2000 + len(problem.logits) * (200 + len(problem.kinds))
+        return 20_000 + (types + 8) * scoring + objects**2 + tables + 1000 * len(problem.kind_of)
+
+
+class _Estimates:
+    """Each chain's sums."""
+
+    def __init__(self, problem: arrays.Problem) -> None:
+        self.sweeps = 0
+        self.rates = arrays.empty_totals(problem, 0).rates
+        self.visits: Counter[bytes] = Counter()
+        self._summaries = np.zeros((CHAINS, len(self.rates), SUMMARIES.shape[1]))
+        self._same_type = np.zeros((CHAINS, problem.objects, problem.objects), np.float32)
+
+    def add(self, chain: int, totals: arrays.Totals) -> None:
+        self.rates += totals.rates
+        self._summaries[chain] += totals.rates @ SUMMARIES
+        self._same_type[chain] += (totals.same_type + totals.same_type.T) / 2
+        self.visits.update(map(np.ndarray.tobytes, totals.partitions))
+
+    def sample(self) -> Sample:
+        diagonal = np.arange(self._same_type.shape[1])
+        self._same_type[:, diagonal, diagonal] = self.sweeps
+        spread = max(sums.std(axis=0, ddof=1).max() for sums in (self._summaries, self._same_type))
+        same_type = np.minimum(self._same_type.mean(axis=0, dtype=float) / self.sweeps, 1.0)
+        error = float(spread) / self.sweeps / math.sqrt(CHAINS)
+        return Sample(self.rates, same_type, self.visits, error)
+
+
+def sample(
+    evidence: Evidence,
+    parameters: SchemaParameters,
+    seed: int,
+    effort: float = 1.0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Sample:
+    """Run until the error is under `TARGET_ERROR`, or the work that `effort` allows is done.
+
+    The same seed gives the same answer on any number of cores.
+    """
+    problem = arrays.make_problem(evidence, parameters)
+    chains = [_Chain(problem, random) for random in np.random.default_rng(seed).spawn(CHAINS)]
+    estimates = _Estimates(problem)
+    chains[0].run(1)  # on this thread, so that Ctrl-C interrupts compiling
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        list(pool.map(lambda chain: len(chain.run(_BURN_IN)), chains))
+        needed = _LEAST_SWEEPS
+        while True:
+            work = sum(chain.work() for chain in chains)
+            allowed = max(int(effort * _BUDGET / work), _ROUND)
+            sweeps = max(min(needed, allowed) - estimates.sweeps, _ROUND)
+            sweeps = min(sweeps, max(estimates.sweeps, _LEAST_SWEEPS), int(2e9 / work) + 10)
+            for number, totals in enumerate(pool.map(_Chain.run, chains, [sweeps] * CHAINS)):
+                estimates.add(number, totals)
+            estimates.sweeps += sweeps
+            result = estimates.sample()
+            needed = max(
+                int(estimates.sweeps * (result.error / TARGET_ERROR) ** 2) + 1, _LEAST_SWEEPS
+            )
+            is_precise = result.error < TARGET_ERROR and estimates.sweeps >= _LEAST_SWEEPS
+            if is_precise or estimates.sweeps >= allowed:
+                return result
+            if progress:
+                progress(estimates.sweeps, min(needed, allowed))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,108 @@
+"""The likelihood of a cause's trials under a group's powers, summed over its states."""
+
+import math
+
+import numpy as np
+
+from blicketlab.model_backend.compiled import kernel
+from blicketlab.model_backend.schema.grids import spread_normal
+from blicketlab.model_backend.schema.sampler.arrays import (
+    ARROW,
+    DEVIATION,
+    GENERATIVE,
+    MEAN,
+    POLARITY,
+    PREVENTIVE,
+    Likelihoods,
+    Powers,
+    Problem,
+    inner,
+)
+
+_NEGLIGIBLE = -40.0  # a log likelihood, against the peak's
+_REACH = 9.0  # in standard deviations
+
+
+@inner
+def set_background(problem: Problem, likelihoods: Likelihoods, logit: float) -> None:
+    """Fill the tables for this value of logit b."""
+    b, not_b = 1 / (1 + math.exp(-logit)), 1 / (1 + math.exp(logit))
+    likelihoods.background[0], likelihoods.background[1] = logit, b
+    likelihoods.background[2] = not_b
+    rates, logits = likelihoods.rates, problem.logits
+    for node in range(len(logits)):
+        s, not_s = problem.strengths[0, node], problem.strengths[1, node]
+        for side, fires, fails in (
+            (GENERATIVE, b + not_b * s, not_b * not_s),
+            (PREVENTIVE, b * not_s, not_b + b * s),
+        ):
+            rates[side, node, 0] = fires
+            rates[side, node, 1], rates[side, node, 2] = math.log(fires), math.log(fails)
+    log_b, log_not_b = math.log(b), math.log(not_b)
+    for kind in range(len(problem.kinds)):
+        fired, failed, peak = problem.kinds[kind, 0], problem.kinds[kind, 1], problem.kinds[kind, 2]
+        likelihoods.inert[kind] = math.exp(fired * log_b + failed * log_not_b - peak)
+        for side in (GENERATIVE, PREVENTIVE):
+            # The likelihood has one peak, so walk from it both ways until it is negligible.
+            not_s = (failed / not_b if side == GENERATIVE else fired / b) / max(fired + failed, 1.0)
+            best = math.log(max(1 - not_s, 1e-30) / max(not_s, 1e-30))
+            middle = int(min(max((best - logits[0]) / (logits[1] - logits[0]), 0), len(logits) - 1))
+            for end, node, step in ((0, middle, -1), (1, middle + 1, 1)):
+                while 0 <= node < len(logits):
+                    log = fired * rates[side, node, 1] + failed * rates[side, node, 2] - peak
+                    if log < _NEGLIGIBLE:
+                        break
+                    likelihoods.active[kind, side, node] = math.exp(log)
+                    node += step
+                likelihoods.spans[kind, side, end] = node + 1 - end
+
+
+@inner
+def set_powers(
+    problem: Problem, powers: Powers, group: int, values: tuple[float, float, float, float]
+) -> None:
+    for which in range(4):
+        powers.values[group, which] = values[which]
+    powers.spans[group, 0], powers.spans[group, 1] = spread_normal(
+        values[MEAN], values[DEVIATION], _REACH, problem.logits, powers.strengths[group]
+    )
+
+
+@inner
+def overlap(
+    likelihoods: Likelihoods, powers: Powers, kind: int, group: int, side: int
+) -> tuple[int, int]:
+    """The strengths that both the trials and the group allow."""
+    return (
+        max(likelihoods.spans[kind, side, 0], powers.spans[group, 0]),
+        min(likelihoods.spans[kind, side, 1], powers.spans[group, 1]),
+    )
+
+
+@inner
+def category_prior(powers: Powers, group: int, side: int) -> float:
+    polarity = powers.values[group, POLARITY]
+    return powers.values[group, ARROW] * (polarity if side == GENERATIVE else 1 - polarity)
+
+
+@inner
+def inert_weight(likelihoods: Likelihoods, powers: Powers, kind: int, group: int) -> float:
+    return (1 - powers.values[group, ARROW]) * likelihoods.inert[kind]
+
+
+@inner
+def marginal(likelihoods: Likelihoods, powers: Powers, kind: int, group: int) -> float:
+    total = inert_weight(likelihoods, powers, kind, group)
+    for side in range(2):
+        start, stop = overlap(likelihoods, powers, kind, group, side)
+        active = _dot(likelihoods.active[kind, side], powers.strengths[group], start, stop)
+        total += category_prior(powers, group, side) * active
+    return max(total, 1e-300)
+
+
+@kernel(fastmath=True, _nrt=False)
+def _dot(left: np.ndarray, right: np.ndarray, start: int, stop: int) -> float:
+    total = 0.0
+    for node in range(np.uint64(start), np.uint64(stop)):  # unsigned, or it is not vectorised
+        total += left[node] * right[node]
+    return total
