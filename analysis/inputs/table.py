@@ -107,9 +107,9 @@ class Row:
 class Names:
     """Numbers the names in a table as they first appear."""
 
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
-        self._spellings: dict[str, str] = {}
+    def __init__(self, known: Sequence[str] = ()) -> None:
+        self.numbers = {name: number for number, name in enumerate(known)}
+        self._spellings = {cells.keyword(name): name for name in known}
 
     def number(self, row: Row, column: str) -> int:
         """The number of the name in this cell. `2.0` is `2`; `Ann` beside `ann` is an error."""
