@@ -104,7 +104,7 @@ def intervals_chart(
 
 def same_type_chart(names: Sequence[str], same_type: np.ndarray) -> Chart:
     """The chance that two objects share a type, with likely companions side by side."""
-    order = _by_type(same_type)
+    order = [index for group in probable_groups(same_type) for index in group]
     labels = [plain(names[index]) for index in order]
     cells = {
         "type": "heatmap",
@@ -226,13 +226,14 @@ def _percent(chance: float) -> str:
     return f"{chance:.1%}" if chance >= 0.001 else "under 0.1%"
 
 
-def _by_type(same_type: np.ndarray) -> list[int]:
-    """Each object in turn, followed by those not yet placed that probably share its type."""
-    order: dict[int, None] = {}
+def probable_groups(same_type: np.ndarray) -> list[list[int]]:
+    """Each object in turn, with those not yet placed that probably share its type."""
+    groups, left = [], np.ones(len(same_type), bool)
     for index, chances in enumerate(same_type):
-        if index not in order:
-            order |= dict.fromkeys([index, *np.flatnonzero(chances > 0.5).tolist()])
-    return list(order)
+        if left[index]:
+            groups.append(np.flatnonzero(left & (chances > 0.5)).tolist())
+            left[groups[-1]] = False
+    return groups
 
 
 def _names_axis(title: str, labels: list[str], **options: Any) -> dict[str, Any]:

@@ -1,0 +1,64 @@
+"""`blicketlab schema`"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from blicketlab.commands._shared import json_option, print_result, progress_bar, table_argument
+
+
+def _assignments(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    for text in given:
+        if "=" not in text:
+            raise click.BadParameter(f"expected {option.metavar}, got {text!r}")
+    return {name.strip(): value for name, value in (text.split("=", 1) for text in given)}
+
+
+@click.command()
+@table_argument
+@click.option(
+    "--features",
+    metavar="COLUMNS",
+    help="The feature columns, separated by commas; '' for none. [default: all other columns]",
+)
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    callback=_assignments,
+    help="Use only the rows that have this value.",
+)
+@click.option(
+    "--parameter",
+    "parameters",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_assignments,
+    help="Change a prior, as in concentration=2.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["auto", "exact", "sampled"]),
+    default="auto",
+    help="auto is exact for up to 15 objects without pairs.",
+)
+@click.option("--seed", type=int, default=0, help="The sampler's seed.")
+@click.option("--effort", type=float, default=1.0, help="Scales how long the sampler may run.")
+@json_option
+def command(file: Path, parameters: dict[str, Any], as_json: bool, **options: Any) -> None:
+    """Infer causal types, and predict how often each object activates the machine.
+
+    FILE has the columns object, activations and failures, or one row per trial with object and
+    activated. The object none is the empty machine, and a+b is a pair. A column type fixes types
+    in advance. Other columns are binary features.
+    """
+    from blicketlab.analysis.results.schema import learn_schema
+
+    for name, text in parameters.items():
+        with suppress(ValueError):  # the learner's own message names the range
+            parameters[name] = float(text)
+    with progress_bar("Sampling") as progress:
+        result = learn_schema(file, parameters=parameters, progress=progress, **options)
+    print_result(result, as_json)
