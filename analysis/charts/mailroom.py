@@ -23,12 +23,6 @@ _FORM_COLOURS = dict(
 _FORM_DASHES = dict(
     zip(FORMS, ("solid", "solid", "dash", "dashdot", "longdash", "dot"), strict=True)
 )
-# The label and colour of the learner and of each rival.
-MODEL_STYLES = {
-    "mailroom": ("Model", MODEL),
-    "fixed_cost": ("Fixed cost", RIVALS[0]),
-    "copying": ("Copying", RIVALS[2]),
-}
 _PANEL = 3.2  # The side of one drawing's square, in which people lie within 1 of the centre.
 _PANEL_PIXELS = 190
 
@@ -124,11 +118,10 @@ def newcomer_chart(
     model: Sequence[float],
     neighbour: Sequence[float],
     people: Sequence[float] | None = None,
-    fixed_cost: Sequence[float] | None = None,
 ) -> Chart:
     """The chance of each of a newcomer's links, beside the rival's and people's answers."""
     series = [("People", people, PEOPLE), ("Model", model, MODEL)]
-    series += [("Fixed cost", fixed_cost, RIVALS[0]), ("Like its neighbour", neighbour, RIVALS[2])]
+    series.append(("Like its neighbour", neighbour, RIVALS[2]))
     links = [plain(label) for label in labels]
     bars = [
         {"type": "bar", "name": name, "x": links, "y": list(values), "marker": {"color": colour}}

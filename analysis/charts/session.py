@@ -3,9 +3,20 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from blicketlab.analysis.charts.mailroom import MODEL_STYLES
 from blicketlab.analysis.charts.schema import model_line
-from blicketlab.analysis.charts.style import INK, MODEL, PEOPLE, RIVALS, Chart, axis, chart, plain
+from blicketlab.analysis.charts.style import (
+    INK,
+    MODEL,
+    MODEL_SCALE,
+    PEOPLE,
+    RIVALS,
+    Chart,
+    axis,
+    chart,
+    plain,
+)
+
+_MAILROOM_COLOURS = {"mailroom": MODEL, "fixed_cost": RIVALS[0], "copying": RIVALS[2]}
 
 
 def learning_chart(
@@ -44,8 +55,12 @@ def arrangement_chart(
         "hovertext": [", ".join(sorted(shown)) or "none of the features" for shown in looks],
         "hoverinfo": "text",
         "cliponaxis": False,
-        "marker": {"symbol": symbols, "size": 14, "color": PEOPLE, "line": {"width": 0}}
-        | ({"line": {"width": 2, "color": PEOPLE}} if groups else {}),
+        "marker": {
+            "symbol": symbols,
+            "size": 14,
+            "color": PEOPLE,
+            "line": {"width": 2, "color": PEOPLE},
+        },
     }
     side = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True}
     return chart(
@@ -59,18 +74,56 @@ def arrangement_chart(
 
 def chances_chart(title: str, chances: Mapping[str, float]) -> Chart:
     """The chance that each mailroom model gave to one answer."""
-    labels, colours = zip(*(MODEL_STYLES[model] for model in chances), strict=True)
     bars = {
         "type": "bar",
-        "x": list(labels),
+        "x": [model.replace("_", " ") for model in chances],
         "y": list(chances.values()),
-        "marker": {"color": list(colours)},
+        "marker": {"color": [_MAILROOM_COLOURS[model] for model in chances]},
         "text": [f"{chance:.2g}" for chance in chances.values()],
         "textposition": "outside",
         "hoverinfo": "x+y",
     }
     yaxis = axis("Chance", range=[0, 1.2 * max(chances.values()) or 1])
     return chart(plain(title), [bars], xaxis=axis("Model"), yaxis=yaxis, showlegend=False)
+
+
+def predicted_links_chart(
+    title: str,
+    links: Sequence[str],
+    chances: Mapping[str, Sequence[float]],
+    said: Sequence[bool] | None,
+) -> Chart:
+    """A row for each link: whether the person predicted it, and each model's chance for it."""
+    columns = [
+        (model.replace("_", " "), values, [f"{v:.2f}" for v in values], _MAILROOM_COLOURS[model])
+        for model, values in chances.items()
+    ]
+    if said is not None:
+        columns.insert(0, ("person", said, ["yes" if it else "no" for it in said], PEOPLE))
+    cells = [
+        {
+            "type": "heatmap",
+            "x": [place - 0.5, place + 0.5],
+            "y": [plain(link) for link in links],
+            "z": [[float(value)] for value in values],
+            "text": [[text] for text in texts],
+            "texttemplate": "%{text}",
+            "textfont": {"size": 11},
+            "colorscale": [MODEL_SCALE[0], [1, colour]],
+            "showscale": False,
+            "hoverinfo": "skip",
+        }
+        | {"zmin": 0, "zmax": 1, "xgap": 2, "ygap": 2}
+        for place, (_, values, texts, colour) in enumerate(columns)
+    ]
+    ticks = {"tickvals": list(range(len(columns))), "ticktext": [name for name, *_ in columns]}
+    return chart(
+        plain(title),
+        cells,
+        xaxis=axis("Whose prediction", showgrid=False, **ticks),
+        yaxis=axis("Link", type="category", autorange="reversed", showgrid=False, dtick=1),
+        height=110 + 20 * len(links),
+    )
 
 
 def values_chart(

@@ -59,7 +59,7 @@ def panels(episode: Episode) -> Iterator[Panel]:
     if turns:
         yield Panel(
             "density",
-            "What each model believes about its rate. A narrow peak is a confident belief.",
+            "Each model's belief. A narrow peak is a confident one.",
             partial(_density, turns[-1]),
             quick=True,
         )
@@ -68,12 +68,12 @@ def panels(episode: Episode) -> Iterator[Panel]:
         sort = next((step for step in episode.done if isinstance(step, Sort)), None)
         yield Panel(
             "arrangement",
-            "Where the blocks lie now. Once they are sorted, the shapes mark the two groups.",
+            "Where the blocks lie. Once sorted, shapes mark the groups.",
             partial(_arrangement, now.bench, episode, sort),
         )
         yield Panel(
             "sorts",
-            "The schema model's likeliest ways to make two groups, from looks and trials together.",
+            "The schema model's best sorts, from looks and trials.",
             partial(_sorts, now, sort),
         )
     elif turns and not _asks_for_counts(episode):
@@ -81,7 +81,7 @@ def panels(episode: Episode) -> Iterator[Panel]:
     if len(now.evidence.counts) > 1:
         yield Panel(
             "same_type",
-            "Blocks of one type work alike, so one trial of a new block can say a lot.",
+            "The schema model expects blocks of a type to work alike.",
             partial(_same_type, now),
         )
 
@@ -112,7 +112,7 @@ def _judgment_panel(turns: list[AtMachine], episode: Episode) -> Panel:
         chances = {model: rate and rate.intervals for model, rate in step.predictions().items()}
         return charts.intervals_chart(f"Ratings for {block_name(step.turn)}", chances, ratings)
 
-    note = "The person's five ratings, once given, beside each model's chance for the same ranges."
+    note = "The models' chances, and the person's ratings once given."
     return Panel("ratings", note, draw)
 
 
@@ -132,7 +132,7 @@ def _learning_panel(turns: list[AtMachine], episode: Episode) -> Panel:
         }
         return learning_chart(f"Learning about {block_name(turn)}", curves, answers)
 
-    return Panel("learning", "The activations that each model expects, trial by trial.", draw)
+    return Panel("learning", "The activations expected, trial by trial.", draw)
 
 
 def _same_type(step: OnBench) -> Chart:

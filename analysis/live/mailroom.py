@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from blicketlab.analysis.charts import mailroom as charts
 from blicketlab.analysis.charts.mailroom import Drawing
-from blicketlab.analysis.charts.session import chances_chart
+from blicketlab.analysis.charts.session import chances_chart, predicted_links_chart
 from blicketlab.analysis.charts.style import INK, PEOPLE, Chart
 from blicketlab.analysis.live.narration import arrow
 from blicketlab.analysis.live.panel import Panel, Seen
@@ -63,13 +63,15 @@ def panels(episode: Episode) -> Iterator[Panel]:
         answered = step is not episode.waiting
         if isinstance(step, Draw):
             note = "The model's likeliest companies of this size, with the chance of each."
-            yield Panel(f"draw-{step.size}", note, partial(_drawing, step, answered), wide=True)
+            yield Panel(f"draw-{step.size}", note, partial(_drawing, step, answered))
             if answered:
                 note = "The rivals: one never learns what a group costs, one copies the company."
                 yield Panel(f"chance-{step.size}", note, partial(_drawing_chances, step))
         elif isinstance(step, PredictNewcomers):
             note = "The links that the person predicted, beside each model's chance for them."
-            yield Panel("newcomers", note, partial(_newcomers, step, answered), wide=True)
+            for number, envelope in enumerate(step.envelopes, 1):
+                draw = partial(_newcomer, step, max(envelope), answered)
+                yield Panel(f"newcomer-{number}", note, draw)
     if tests := [step for step in episode.done if isinstance(step, Test)]:
         yield Panel("test", "The links given at the latest test.", partial(_test, tests[-1]))
 
@@ -107,7 +109,7 @@ def _drawing(step: Draw, answered: bool) -> Chart:
     if answered:
         caption = f"Person: {expected.probability(step.given):.2g}"
         drawings.insert(0, Drawing(step.size, step.given, caption, PEOPLE))
-    return charts.systems_chart(f"A similar company of {step.size}", drawings, len(drawings))
+    return charts.systems_chart(f"A similar company of {step.size}", drawings, columns=2)
 
 
 @lru_cache(maxsize=64)
@@ -117,12 +119,11 @@ def _drawing_chances(step: Draw) -> Chart:
 
 
 @lru_cache(maxsize=64)
-def _newcomers(step: PredictNewcomers, answered: bool) -> Chart:
-    links, chances = step.allowed(), step.predict()
-    return charts.newcomer_chart(
-        [arrow(step.office, link) for link in links],
-        chances["mailroom"],
-        chances["copying"],
-        [float(link in step.given) for link in links] if answered else None,
-        fixed_cost=chances["fixed_cost"],
+def _newcomer(step: PredictNewcomers, newcomer: int, answered: bool) -> Chart:
+    own = {at: link for at, link in enumerate(step.allowed()) if newcomer in link}
+    return predicted_links_chart(
+        f"The newcomer {step.office.names[newcomer]}",
+        [arrow(step.office, link) for link in own.values()],
+        {model: [chances[at] for at in own] for model, chances in step.predict().items()},
+        [link in step.given for link in own.values()] if answered else None,
     )

@@ -14,11 +14,19 @@ class Panel(NamedTuple):
     note: str
     draw: Callable[[], Chart]
     quick: bool = False
-    wide: bool = False
 
-    def sent(self, drawn: bool = True) -> Json:
-        chart = {"chart": self.draw()} if drawn else {}
-        return {"key": self.key, "note": self.note, "wide": self.wide} | chart
+    def sent(self, drawn: bool, legend: bool) -> Json:
+        chart = {"chart": _compact(self.draw(), legend)} if drawn else {}
+        return {"key": self.key, "note": self.note} | chart
+
+
+def _compact(chart: Chart, legend: bool) -> Chart:
+    """Several panels share a window, so the plot gets all the room that the labels can spare."""
+    layout = dict(chart["layout"])
+    layout["font"] = layout["font"] | {"size": 11}
+    layout["title"] = layout["title"] | {"font": {"size": 13, "weight": 600}}
+    layout["margin"] = layout["margin"] | {"t": 34, "r": 10}
+    return chart | {"layout": layout if legend else layout | {"showlegend": False}}
 
 
 class Seen(NamedTuple):

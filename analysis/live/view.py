@@ -1,5 +1,6 @@
 """A moment of a session, as the dashboard shows it."""
 
+from itertools import islice
 from types import ModuleType
 
 from blicketlab.analysis.live import generic, machine, mailroom, narration
@@ -17,23 +18,26 @@ _ROUTINE = {"read", "place", "press", "move", "arrange", "observe", "newcomer", 
 def view(transcript: Transcript, seq: int, *, quick: bool = False) -> Json:
     """The session after event `seq`. With `quick`, the slower panels come without their chart."""
     now, episode = transcript.moments[seq], transcript.episode(seq)
-    recent = transcript.played[max(0, seq - ACTIONS_SHOWN) : seq]
+    # An unfinished answer is worth telling only while it is the latest event.
+    past = reversed(transcript.played[:seq])
+    recent = (p for p in past if p.step.kind != "draft" or p.event.seq == seq)
     shown = {
         "seq": seq,
         "last_seq": transcript.seq,
         "screen": narration.screen(now.waiting, now.text),
-        "actions": [_told(played) for played in reversed(recent)],
+        "actions": [_told(played) for played in islice(recent, ACTIONS_SHOWN)],
     }
     if not quick:
         shown["answers"] = [_told(p) for p in transcript.played if p.step.kind not in _ROUTINE]
     if episode is None:
         return shown | {"condition": None, "task": None, "seen": [], "panels": []}
     name, task = _task_of(episode)
+    legend = task is not machine  # whose panels share one key
     return shown | {
         "condition": episode.condition,
         "task": name,
         "seen": [line._asdict() for line in task.seen(episode)],
-        "panels": [panel.sent(panel.quick or not quick) for panel in task.panels(episode)],
+        "panels": [panel.sent(panel.quick or not quick, legend) for panel in task.panels(episode)],
     }
 
 

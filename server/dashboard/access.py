@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from gevent.threadpool import ThreadPool
@@ -55,7 +55,8 @@ def read(query: Callable[[Connection], Result]) -> Result:
 
 def study_named(name: str) -> Study:
     """One that is offered, or failing that, one that has sessions from an earlier run."""
-    study = current_lab().studies.get(name) or read(overview.stored_studies).get(name)
+    offered = current_lab().studies
+    study = offered.get(name) or read(partial(overview.all_studies, offered=offered)).get(name)
     if study is None:
         raise Refusal(404, "unknown_study", "There is no such study here.")
     return study

@@ -11,8 +11,10 @@ from blicketlab.experiments.step import Json
 from blicketlab.server.dashboard.access import read, typed
 from blicketlab.server.lab import current_lab
 from blicketlab.server.storage import overview, places, studies
+from blicketlab.server.storage.sessions import SessionRow
 
 blueprint = Blueprint("dashboard", __name__)
+LATEST = 10
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 
 
@@ -20,30 +22,34 @@ _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 def home() -> str:
     offered = current_lab().studies
 
-    def summaries(connection: Connection) -> list[Json]:
-        stored = overview.stored_studies(connection)
-        return [
+    def survey(connection: Connection) -> Json:
+        known = overview.all_studies(connection, offered)
+        summaries = [
             {
                 "study": study,
                 "state": studies.state(connection, name) if name in offered else "not served",
                 "tally": overview.tally(connection, study),
                 "usable": sum(c.usable for c in places.cell_counts(connection, study, "live")),
             }
-            for name, study in (offered | stored | offered).items()
+            for name, study in known.items()
         ]
+        return {"studies": summaries, "latest": overview.latest(connection, known.values(), LATEST)}
 
-    return render_template("dashboard/home.html", studies=read(summaries))
+    return render_template("dashboard/home.html", **read(survey))
 
 
 @blueprint.get("/find")
 def find() -> ResponseReturnValue:
-    wanted = typed(request.args.get("id", ""))[:128]
-    rows = read(lambda connection: overview.find(connection, wanted)) if wanted else []
+    offered, wanted = current_lab().studies, typed(request.args.get("id", ""))[:128]
+
+    def search(connection: Connection) -> list[SessionRow]:
+        return overview.find(connection, overview.all_studies(connection, offered).values(), wanted)
+
+    rows = read(search) if wanted else []
     if len(rows) == 1 and wanted in (rows[0].id, rows[0].participant):
         return redirect(url_for("session.page", session=rows[0].id))
-    return render_template(
-        "dashboard/find.html", wanted=wanted, rows=rows, more=len(rows) == overview.PAGE_SIZE
-    )
+    more = len(rows) == overview.PAGE_SIZE
+    return render_template("dashboard/find.html", wanted=wanted, rows=rows, more=more)
 
 
 @blueprint.post("/alarms/clear")

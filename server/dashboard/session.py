@@ -28,12 +28,13 @@ MAX_REASON = 500
 
 @blueprint.get("/sessions/<session>")
 def page(session: str) -> str:
+    desk = current_lab().desk
+
     def facts(connection: Connection) -> Json:
-        row, study = session_with_study(connection, session)
+        row, played = session_with_study(connection, session)
         return {
-            "row": row,
-            "study": study,
-            "standing": overview.standing_of(connection, study, session),
+            "row": overview.with_standing(connection, desk.current(played), session),
+            "study": played,
             "history": overview.history(connection, session),
             "surplus": row.exclusion == places.SURPLUS,
         }

@@ -2,10 +2,11 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Row, case, func, select, text, union
+from sqlalchemy import Connection, Label, Row, Select, case, false, func, or_, select, text
 
 from blicketlab.experiments.run import ACTIVE, FINISHED
 from blicketlab.experiments.study import Study
@@ -25,29 +26,35 @@ class Problem(NamedTuple):
     message: str
 
 
-def stored_studies(connection: Connection) -> dict[str, Study]:
-    """Each study that has sessions, in the version that was started last."""
-    versions = select(sessions.c.version).group_by(sessions.c.version)
-    in_order = connection.scalars(versions.order_by(func.max(sessions.c.started_at))).all()
-    loaded = (studies.load_version(connection, version) for version in in_order)
-    return {study.name: study for study in loaded}
+def all_studies(connection: Connection, offered: dict[str, Study]) -> dict[str, Study]:
+    """The offered studies, then any others that have sessions, in the version started last."""
+    versions = select(sessions.c.version).where(sessions.c.study.not_in(offered))
+    in_order = versions.group_by(sessions.c.version).order_by(func.max(sessions.c.started_at))
+    others = (studies.load_version(connection, v) for v in connection.scalars(in_order).all())
+    return offered | {study.name: study for study in others}
 
 
-def _standing(study: Study) -> ColumnElement[str]:
-    stalled = sessions.c.last_event_at <= time.time() - 60 * study.recruitment.idle_minutes
+def _standing(*shown: Study) -> Label[str]:
+    """Each study says how long a silence is a stall."""
+    now = time.time()
+    stalls = [
+        (sessions.c.study == study.name)
+        & (sessions.c.last_event_at <= now - 60 * study.recruitment.idle_minutes)
+        for study in shown
+    ]
     return case(
         (sessions.c.status == DELETED, "erased"),
         (sessions.c.exclusion.is_not(None), "excluded"),
         (sessions.c.status == FINISHED, "finished"),
         (sessions.c.status != ACTIVE, "left"),
-        (stalled, "stalled"),
+        (or_(false(), *stalls), "stalled"),
         else_="playing",
-    )
+    ).label("standing")
 
 
 def tally(connection: Connection, study: Study) -> dict[str, Counter[str]]:
     """Sessions by mode and standing."""
-    each = select(sessions.c.mode, _standing(study).label("standing"))
+    each = select(sessions.c.mode, _standing(study))
     rows = each.where(sessions.c.study == study.name).subquery()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for mode, standing, count in connection.execute(select(rows, func.count()).group_by(*rows.c)):
@@ -55,20 +62,27 @@ def tally(connection: Connection, study: Study) -> dict[str, Counter[str]]:
     return counts
 
 
+def _listing(*shown: Study) -> Select[Any]:
+    """The newest first, so that rows keep their order while people play. Each has a `standing`."""
+    query = with_recruits().add_columns(_standing(*shown))
+    return query.order_by(sessions.c.started_at.desc(), sessions.c.id)
+
+
 def page(
     connection: Connection, study: Study, mode: str, standing: str | None = None, number: int = 1
 ) -> list[SessionRow]:
-    """The newest first, so that rows keep their order while people play. Each has a `standing`."""
-    query = with_recruits().add_columns(_standing(study).label("standing"))
-    query = query.where(sessions.c.study == study.name, sessions.c.mode == mode)
+    query = _listing(study).where(sessions.c.study == study.name, sessions.c.mode == mode)
     if standing:
         query = query.where(_standing(study) == standing)
-    query = query.order_by(sessions.c.started_at.desc(), sessions.c.id)
     return list(connection.execute(query.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE)))
 
 
-def standing_of(connection: Connection, study: Study, session: str) -> str:
-    return connection.execute(select(_standing(study)).where(sessions.c.id == session)).scalar_one()
+def latest(connection: Connection, shown: Iterable[Study], count: int) -> list[SessionRow]:
+    return list(connection.execute(_listing(*shown).limit(count)))
+
+
+def with_standing(connection: Connection, study: Study, session: str) -> SessionRow:
+    return connection.execute(_listing(study).where(sessions.c.id == session)).one()
 
 
 def of_earlier_designs(connection: Connection, study: Study, mode: str) -> int:
@@ -78,17 +92,13 @@ def of_earlier_designs(connection: Connection, study: Study, mode: str) -> int:
     return connection.execute(query).scalar_one()
 
 
-def find(connection: Connection, wanted: str) -> list[SessionRow]:
-    """By part of a session's ID or of a recruiter's, in any letter case."""
-    by_recruiter = recruits.c.participant.icontains(wanted, autoescape=True)
-    found = union(
-        select(sessions.c.id).where(sessions.c.id.icontains(wanted, autoescape=True)),
-        select(recruits.c.session).where(by_recruiter | (recruits.c.submission == wanted)),
-    )
-    query = with_recruits().where(sessions.c.id.in_(found))
-    exact_first = case((recruits.c.participant == wanted, 0), else_=1)
-    query = query.order_by(exact_first, sessions.c.started_at.desc())
-    return list(connection.execute(query.limit(PAGE_SIZE)))
+def find(connection: Connection, shown: Iterable[Study], wanted: str) -> list[SessionRow]:
+    """By a whole ID, or failing that by part of one, in any letter case."""
+    ids = (sessions.c.id, recruits.c.participant, recruits.c.submission)
+    query = _listing(*shown).limit(PAGE_SIZE)
+    whole = query.where(or_(*(column == wanted for column in ids)))
+    part = query.where(or_(*(column.icontains(wanted, autoescape=True) for column in ids)))
+    return list(connection.execute(whole)) or list(connection.execute(part))
 
 
 def unfilled_ids(connection: Connection, study: str) -> int:

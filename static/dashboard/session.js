@@ -51,7 +51,7 @@ goTo(null);
 
 byId("issue").addEventListener("click", async () => {
   try {
-    byId("resume").querySelector("input").value = (await api(`sessions/${session}/resume`, {})).link;
+    byId("resume").querySelector("code").textContent = (await api(`sessions/${session}/resume`, {})).link;
     byId("resume").hidden = false;
   } catch (error) {
     notice("resume", error.message);

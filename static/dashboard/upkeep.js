@@ -63,10 +63,10 @@ setInterval(refresh, STALL_CHECK_MS);
 
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.addEventListener("click", async () => {
-    const field = button.parentElement.querySelector("input");
-    field.select();
+    const field = button.parentElement.querySelector("code");
+    getSelection().selectAllChildren(field);
     // Browsers offer the clipboard only on https and localhost.
-    await (navigator.clipboard?.writeText(field.value) ?? document.execCommand("copy"));
+    await (navigator.clipboard?.writeText(field.textContent) ?? document.execCommand("copy"));
     button.textContent = "Copied";
     setTimeout(() => (button.textContent = "Copy"), 1500);
   });

@@ -108,11 +108,11 @@ export class Watch extends EventTarget {
       figure.remove();
       this.#panels.delete(key);
     }
-    panels.forEach(({ key, note, wide }, place) => {
+    panels.forEach(({ key, note }, place) => {
       if (!this.#panels.has(key)) {
         const plot = element("div", { class: "chart", role: "group" });
         const caption = element("figcaption", { class: "note" }, note);
-        const figure = element("figure", { class: wide ? "card wide" : "card", "data-panel": key }, plot, caption);
+        const figure = element("figure", { class: "card", "data-panel": key }, plot, caption);
         this.#panels.set(key, { figure, plot });
       }
       const { figure } = this.#panels.get(key);
