@@ -1,0 +1,84 @@
+"""Which model predicts each person's answers best, in conditions that its fit has not seen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from blicketlab.analysis.statistics import NotComputable
+from blicketlab.analysis.statistics.agreement import BASELINE
+from blicketlab.analysis.statistics.responses import ResponseModel
+
+TIE = "tie"
+_PEOPLE_AT_ONCE = 100
+_TIE_MARGIN = 1e-6
+
+
+class Answers(NamedTuple):
+    """`rows` has session, condition, `column`, and each model's prediction."""
+
+    rows: pd.DataFrame
+    response_model: ResponseModel
+    column: str = "response"
+
+
+class HeldOut(NamedTuple):
+    scores: pd.DataFrame  # log likelihoods, by session (rows) and model
+    unit: str  # what was held out in turn
+
+
+def held_out(kinds: Sequence[Answers], models: Sequence[str]) -> HeldOut:
+    """Each condition is predicted from the person's others, with the response model's parameters
+    averaged over their posterior. Someone who has only one condition has blocks or drawings held
+    out instead: a column `question` tells those apart.
+    """
+    for unit in ("condition", "question"):
+        usable = [
+            kind
+            for kind in kinds
+            if len(kind.rows) and kind.rows.groupby("session")[unit].nunique().min() > 1
+        ]
+        if usable:
+            first, *others = (_scores(kind, unit, models) for kind in usable)
+            return HeldOut(sum(others, first), unit)
+    raise NotComputable("each participant needs two conditions or questions, to hold one out")
+
+
+def winners(scores: pd.DataFrame) -> pd.Series:
+    """The best model in each row, or `TIE`."""
+    leading = scores.ge(scores.max(axis=1) - _TIE_MARGIN, axis=0).sum(axis=1)
+    return scores.idxmax(axis=1).where(leading == 1, TIE)
+
+
+def _scores(answers: Answers, unit: str, models: Sequence[str]) -> pd.DataFrame:
+    rows, response_model, column = answers
+    person, sessions = pd.factorize(rows["session"])
+    fold, folds = pd.factorize(rows[unit])
+    scores = {}
+    for model in (*models, BASELINE):
+        predicted = np.zeros(len(rows)) if model == BASELINE else rows[model].to_numpy(float)
+        pairs = response_model.rounded(predicted) + 1j * rows[column].to_numpy(float)
+        case, distinct = pd.factorize(pairs)
+        cases = np.column_stack([distinct.real, distinct.imag])
+        table = response_model.log_likelihoods(cases, model == BASELINE)
+        place = (person * len(folds) + fold, case)
+        tally = csr_array((np.ones(len(rows)), place), (len(sessions) * len(folds), len(cases)))
+        step = _PEOPLE_AT_ONCE * len(folds)
+        chunks = (tally[start : start + step] @ table for start in range(0, tally.shape[0], step))
+        by_fold = (chunk.reshape(-1, len(folds), table.shape[1]) for chunk in chunks)
+        scores[model] = np.concatenate(list(map(_leave_one_out, by_fold)))
+    return pd.DataFrame(scores, pd.Index(sessions, name="session"))
+
+
+def _leave_one_out(by_fold: np.ndarray) -> np.ndarray:
+    """From log likelihoods (people, folds, grid): P(fold | rest) = P(all) / P(rest)."""
+    whole = by_fold.sum(axis=1, keepdims=True)
+    return (_log_sum(whole) - _log_sum(whole - by_fold)).sum(axis=1)
+
+
+def _log_sum(logs: np.ndarray) -> np.ndarray:
+    """Over the last axis. Five times as fast as SciPy's, which allows for infinities."""
+    top = logs.max(axis=-1)
+    return top + np.log(np.exp(np.maximum(logs - top[..., None], -50)).sum(axis=-1))
