@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -119,16 +119,19 @@ def _line(fit: Fit, members: Members) -> Layout:
     is_down = fit.form.transitive or _sizes(cards)[:, 0].sum() + gaps.sum() > PAGE_WIDTH
     if is_down:
         cards = [Card.of(names, _WIDE_CARD) for names in members]
+    if fit.form.transitive:  # rungs of one width, from whose ends the implied edges leave
+        widest = max(card.width for card in cards)
+        cards = [replace(card, width=widest) for card in cards]
     sizes, centres = _sizes(cards), np.zeros((len(cards), 2))
     centres[order, int(is_down)] = _stacked(sizes[order, int(is_down)], gaps)
     layout = _straight(fit, cards, centres, order)
-    if not fit.form.transitive or len(order) > 12:
+    if not fit.form.transitive or len(order) > 10:
         return layout
     rims = centres + sizes * (0.5, 0)
     implied = [
-        _arc(rims[a], rims[b], (sizes[:, 0].max() / 2 - (rims[a, 0] + rims[b, 0]) / 2 + reach, 0))
+        _arc(rims[a], rims[b], (reach, 0))
         for place, a in enumerate(order)
-        for reach, b in zip(range(24, 1000, 14), order[place + 2 :], strict=False)
+        for reach, b in zip(range(36, 1000, 18), order[place + 2 :], strict=False)
     ]
     return Layout(cards, centres, layout.lines, order, implied)
 
@@ -156,7 +159,7 @@ def _lattice(fit: Fit, members: Members, rows: int, columns: int) -> Layout:
     cards = [Card.of(names) for names in members]
     sizes = _sizes(cards)
     cells = np.maximum(sizes, 16).reshape(rows, columns, 2)
-    is_turned = cells[..., 0].max(axis=0).sum() > max(PAGE_WIDTH / 2, cells[..., 0].max(1).sum())
+    is_turned = cells[..., 0].max(axis=0).sum() > max(PAGE_WIDTH * 0.7, cells[..., 0].max(1).sum())
     across, down = (1, 0) if is_turned else (0, 1)
     centres = np.zeros_like(cells)
     centres[..., across] = _stacked(cells[..., across].max(axis=0), _GAP)

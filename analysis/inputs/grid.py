@@ -1,7 +1,9 @@
 """Any table, from a file or a DataFrame, as rows of text that remember where they stood."""
 
+import io
 import math
 import os
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,13 +20,23 @@ from blicketlab.model_backend.errors import InputError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Source: TypeAlias = "str | os.PathLike[str] | DataFrame"
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is already in memory."""
+
+    name: str
+    content: bytes
+
+
+Source: TypeAlias = "str | os.PathLike[str] | Upload | DataFrame"
 
 MAX_BYTES = 100_000_000
 MAX_CELLS = 5_000_000
 # Unicode, and what Excel writes in Western Europe and the Americas. With more code pages on
 # offer, a short file with one accent can be taken for the wrong one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_MATLAB_HEADER = re.compile(rb"MATLAB \d\.\d MAT-file")
 TOTALS = frozenset(["total", "totals", "total:", "sum", "grand_total"])
 
 
@@ -79,7 +91,9 @@ def quoted(text: str) -> str:
 def read_grids(source: Source) -> list[Grid]:
     """The grid of a text file, .mat file, DataFrame or array, or one for each sheet of a book."""
     if isinstance(source, str | os.PathLike):
-        name, grids = str(source), _read_file(Path(source))
+        source = _load(Path(source))
+    if isinstance(source, Upload):
+        name, grids = source.name, _read_file(source.name, source.content)
     elif hasattr(source, "itertuples"):
         name, grids = "The table", [_read_frame(source)]
     elif getattr(source, "ndim", None) == 2:
@@ -92,25 +106,28 @@ def read_grids(source: Source) -> list[Grid]:
     return grids
 
 
-def _read_file(path: Path) -> list[Grid]:
+def _load(path: Path) -> Upload:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return Upload(str(path), file.read(MAX_BYTES + 1))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _read_file(name: str, content: bytes) -> list[Grid]:
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+        raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     if content.startswith(b"PK\x03\x04"):
-        return _read_workbook(path)
-    if content.startswith(b"MATLAB ") and path.suffix.lower() == ".mat":
+        return _read_workbook(name, io.BytesIO(content))
+    if _MATLAB_HEADER.match(content):
         from blicketlab.analysis.inputs.matlab import matlab_rows
 
-        rows = enumerate(matlab_rows(path))
-        return [_grid(str(path), rows, has_header=True, numbers_are_plain=True)]
-    return [_grid(str(path), split_rows(_decode(content, path), str(path)))]
+        rows = enumerate(matlab_rows(name, io.BytesIO(content)))
+        return [_grid(name, rows, has_header=True, numbers_are_plain=True)]
+    return [_grid(name, split_rows(_decode(name, content), name))]
 
 
-def _decode(content: bytes, path: Path) -> str:
+def _decode(name: str, content: bytes) -> str:
     import chardet
 
     found = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
@@ -118,28 +135,28 @@ def _decode(content: bytes, path: Path) -> str:
         return content.decode(found["encoding"] or "utf-8")
     except UnicodeError:
         raise InputError(
-            f"{path} is not a table that can be read. Save it as CSV (UTF-8) or as .xlsx."
+            f"{name} is not a table that can be read. Save it as CSV (UTF-8) or as .xlsx."
         ) from None
 
 
-def _read_workbook(path: Path) -> list[Grid]:
+def _read_workbook(name: str, file: io.BytesIO) -> list[Grid]:
     import openpyxl
 
     try:
-        with path.open("rb") as file, warnings.catch_warnings():
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles, which we do not read
             if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > 3 * MAX_BYTES:
-                raise InputError(f"{path} unpacks to more than {3 * MAX_BYTES // 10**6} MB.")
+                raise InputError(f"{name} unpacks to more than {3 * MAX_BYTES // 10**6} MB.")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             return [
-                _read_sheet(sheet, f"{path}, sheet {sheet.title!r}" if sheets[1:] else str(path))
+                _read_sheet(sheet, f"{name}, sheet {sheet.title!r}" if sheets[1:] else name)
                 for sheet in sheets
             ]
     except InputError:
         raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(f"{path} is not a workbook that can be read. Save it as .xlsx.") from None
+        raise InputError(f"{name} is not a workbook that can be read. Save it as .xlsx.") from None
 
 
 def _read_sheet(sheet: Any, name: str) -> Grid:

@@ -1,7 +1,6 @@
 """The .mat layout of Kemp and Tenenbaum's (2008) data sets."""
 
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from scipy.io import loadmat, whosmat
@@ -11,13 +10,13 @@ from blicketlab.model_backend.errors import InputError
 _MAX_ENTRIES = 5_000_000
 
 
-def matlab_rows(path: Path) -> list[list[object]]:
+def matlab_rows(source: str, file: BinaryIO) -> list[list[object]]:
     """A header and one row per entity, from `data`, and `names` and `features` if they are there.
 
     `data` is a matrix, or for a relation a struct whose `R` is one. Inf marks a missing value.
     The corner of the header is "relation" if the file says that it holds one.
     """
-    variables = _load(path)
+    variables = _load(source, file)
     data = variables.get("data")
     is_relation = isinstance(data, dict)
     if isinstance(data, dict):
@@ -25,12 +24,12 @@ def matlab_rows(path: Path) -> list[list[object]]:
     if hasattr(data, "toarray"):
         data = data.toarray()  # type: ignore[union-attr]
     if not isinstance(data, np.ndarray) or data.ndim != 2 or data.dtype.kind not in "biuf":
-        raise InputError(f"{path}: expected a matrix of numbers in `data`, or in `data.R`.")
+        raise InputError(f"{source}: expected a matrix of numbers in `data`, or in `data.R`.")
     height, width = data.shape
     names = _labels(variables.get("names"), height) or [str(row + 1) for row in range(height)]
     features = _labels(variables.get("features"), width) or [f"f{j + 1}" for j in range(width)]
     if "names" in variables and 0 < np.size(variables["names"]) != height:
-        raise InputError(f"{path}: expected one entry in `names` for each of the {height} rows.")
+        raise InputError(f"{source}: expected one entry in `names` for each of the {height} rows.")
     if height == width and "features" not in variables:
         features = names if is_relation else [f"V{j + 1}" for j in range(width)]
     values = np.where(np.isfinite(data), data.astype(float), None)  # type: ignore[call-overload]
@@ -38,15 +37,15 @@ def matlab_rows(path: Path) -> list[list[object]]:
     return [header, *([name, *row] for name, row in zip(names, values.tolist(), strict=True))]
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _load(source: str, file: BinaryIO) -> dict[str, Any]:
     wanted = ["data", "names", "features"]
     try:
-        sizes = [np.prod(shape, dtype=float) for name, shape, _ in whosmat(path) if name in wanted]
+        sizes = [np.prod(shape, dtype=float) for name, shape, _ in whosmat(file) if name in wanted]
         if max(sizes, default=0) <= _MAX_ENTRIES:
-            return loadmat(path, variable_names=wanted, simplify_cells=True)
+            return loadmat(file, variable_names=wanted, simplify_cells=True)
     except Exception:  # SciPy passes on whatever a damaged file causes
-        raise InputError(f"{path} cannot be read. Save it with MATLAB's -v7 option.") from None
-    raise InputError(f"{path} has more than the limit of {_MAX_ENTRIES:,} cells.")
+        raise InputError(f"{source} cannot be read. Save it with MATLAB's -v7 option.") from None
+    raise InputError(f"{source} has more than the limit of {_MAX_ENTRIES:,} cells.")
 
 
 def _labels(variable: Any, count: int) -> list[str]:

@@ -8,6 +8,7 @@ from flask_socketio import SocketIO
 MODULES = [
     "home",
     "assets",
+    "forms",
     "study",
     "session",
     "preview",

@@ -37,27 +37,48 @@ function withValues({ data: [heatmap, ...others], layout }, columns) {
   return { data: [{ ...heatmap, z }, ...others], layout };
 }
 
-/** Show `view`, which analysis/results/forms_files.py makes, in `target`. */
-export function showResult(target, view, Plotly) {
-  target.querySelectorAll(".js-plotly-plot").forEach((old) => Plotly.purge(old));
-  const structure = make("div", { id: "structure", role: "figure", ariaLabel: "The structure" });
-  const matrix = make("div", { id: "matrix", role: "figure", ariaLabel: "The sorted data" });
-  const buttons = view.forms.map((form) =>
-    make("button", { type: "button", onclick: () => choose(form) }, form.name));
+/** A card for a chart of fixed size, which is shrunk to fit unless the reader asks for full size. */
+function figure(id, ariaLabel, Plotly) {
+  const plot = make("div", { id, role: "figure", ariaLabel });
+  const frame = make("div", { className: "forms-frame" }, plot);
+  const box = scrolling(frame);
+  const fullSize = make("input", { type: "checkbox", onchange: fit });
+  const choice = make("label", { className: "note", hidden: true }, fullSize, " Full size");
 
-  function draw(where, { data, layout }, filename) {
-    where.style.width = `${layout.width}px`;
-    Plotly.newPlot(where, data, { dragmode: false, ...layout }, {
+  function fit() {
+    if (!plot.layout || !box.clientWidth) return;
+    const { width, height } = plot.layout;
+    const scale = fullSize.checked ? 1 : Math.min(1, box.clientWidth / width);
+    choice.hidden = width <= box.clientWidth;
+    Object.assign(plot.style, { width: `${width}px`, transform: `scale(${scale})` });
+    Object.assign(frame.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+  }
+
+  function draw({ data, layout }, filename) {
+    Plotly.newPlot(plot, data, { dragmode: false, ...layout }, {
       displaylogo: false,
       modeBarButtons: [["toImage"]],
       toImageButtonOptions: { format: "svg", filename },
     });
+    fit();
   }
+
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(box);
+  return { card: make("div", { className: "card" }, choice, box), draw };
+}
+
+/** Show `view`, which analysis/results/forms_files.py makes, in `target`. */
+export function showResult(target, view, Plotly) {
+  target.querySelectorAll(".js-plotly-plot").forEach((old) => Plotly.purge(old));
+  const structure = figure("structure", "The structure", Plotly);
+  const matrix = figure("matrix", "The sorted data", Plotly);
+  const buttons = view.forms.map((form) =>
+    make("button", { type: "button", onclick: () => choose(form) }, form.name));
 
   function choose(form) {
     buttons.forEach((button, place) => { button.ariaPressed = view.forms[place] === form; });
-    draw(structure, form.structure, form.name);
-    draw(matrix, withValues(form.matrix, view.columns), `${form.name}-data`);
+    structure.draw(form.structure, form.name);
+    matrix.draw(withValues(form.matrix, view.columns), `${form.name}-data`);
   }
 
   const [winner, ...doubts] = view.verdict;
@@ -71,7 +92,7 @@ export function showResult(target, view, Plotly) {
   );
   const aside = [ranking, ...view.newcomers.map((text) => card("A new entity", scrolling(make("pre", {}, text))))];
   if (view.missing.count) aside.push(missingCells(view.missing, view.forms[0].name));
-  const figures = [structure, matrix].map((figure) => make("div", { className: "card" }, scrolling(figure)));
+  const figures = [structure.card, matrix.card];
   target.className = "forms-result";
   target.replaceChildren(...[aside, figures].map((cards) => make("div", { className: "stack" }, ...cards)));
   choose(view.forms[0]);
