@@ -1,0 +1,1 @@
+"""Learning about feature variability (thesis chapter 4)."""
