@@ -9,7 +9,7 @@ from typing import Any
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_socketio import SocketIO
-from gevent.pywsgi import WSGIServer
+from gevent.pywsgi import WSGIHandler, WSGIServer
 from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -80,8 +80,13 @@ def _as_refusal(error: Exception) -> Refusal:
     return Refusal(503, "not_saved", "The database is not available. Try again.")
 
 
+class _Handler(WSGIHandler):
+    def log_request(self) -> None:
+        """No access log: it would hold addresses, and links with IDs or the secret."""
+
+
 class Server(WSGIServer):
-    """It keeps no access log: that would hold addresses, and links with IDs or the secret."""
+    handler_class = _Handler
 
     def __init__(self, app: Flask, host: str, port: int) -> None:
         super().__init__((host, port), app, backlog=2048, log=None, error_log=None)
