@@ -49,7 +49,9 @@ class Bot:
             answer = step.simulate(self)
             # A person's clicks on the five scales are events too.
             clicks = enumerate(answer.get("ratings", ()))
-            actions = [("draft", {"field": str(row), "value": value}) for row, value in clicks]
+            actions = [
+                ("draft", {"field": f"rating-{row}", "value": value - 1}) for row, value in clicks
+            ]
             for kind, data in [*actions, (step.kind, answer)]:
                 run.apply(kind, data)
                 rt_ms = round(1000 * step.seconds * self.random.lognormvariate(0, 0.3))
