@@ -217,7 +217,7 @@ def sorts_chart(
         "Sorts into two groups",
         traces,
         xaxis=_names_axis("Object (one shape for each group)", labels),
-        yaxis=axis("The model's chance of the sort", type="category", autorange="reversed"),
+        yaxis=axis("The model's chance", type="category", autorange="reversed"),
         showlegend=False,
     )
 
