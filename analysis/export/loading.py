@@ -39,6 +39,7 @@ class Export(Mapping[str, pd.DataFrame]):
             raise InputError(f"{folder}: not an export that this version of blicketlab can read")
         self._types: dict[str, dict[str, str]] = about["tables"]
         self._tables: dict[str, pd.DataFrame] = {}
+        self.version: str = about["version"]
         self.deleted: list[Json] = about["deleted"]
         self.studies = {v: _read_json(folder / metadata.study_path(v)) for v in about["studies"]}
 

@@ -18,6 +18,7 @@ from blicketlab.analysis.export.rows import (
 from blicketlab.analysis.export.spelling import csv_spellings, spelled
 from blicketlab.analysis.export.workbook import Workbook
 from blicketlab.analysis.output import staged
+from blicketlab.analysis.report.writing import write_first_figures
 from blicketlab.experiments.records import SessionRecord
 from blicketlab.experiments.study import Study
 from blicketlab.experiments.tables import Column, Table
@@ -93,4 +94,5 @@ def write_export(records: Iterable[SessionRecord], out: Path) -> Counter[str]:
         ]
         metadata.write_metadata(folder, tables.values(), studies, erased, "bot" in written)
         files.close()
+        write_first_figures(folder)
     return written

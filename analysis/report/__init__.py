@@ -1,0 +1,1 @@
+"""The analyses of a results section, made from an export alone."""

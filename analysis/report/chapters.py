@@ -1,0 +1,76 @@
+"""One sample's analyses, in the order of a paper."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from blicketlab.analysis.charts.group import stamped
+from blicketlab.analysis.report import drawings, fits, judgments, machine, mailroom, newcomers
+from blicketlab.analysis.report.blocks import Block, Figure, Section, Text, attempt
+from blicketlab.analysis.report.methods import methods
+from blicketlab.analysis.report.participants import participants, written_answers
+from blicketlab.analysis.report.sample import Sample
+from blicketlab.experiments.tasks.blicket import Blicket
+from blicketlab.experiments.tasks.mailroom import Mailroom
+from blicketlab.experiments.tasks.sorting import Sorting
+
+Progress = Callable[[int, int], None]
+NOBODY = Text(
+    "No figure or statistic can be computed yet: no session is both finished and not excluded.",
+    "note",
+)
+
+
+class Chapter(NamedTuple):
+    sample: Sample
+    sections: list[Section]
+
+
+def chapter(sample: Sample, version: str, fit: Progress | None = None) -> Chapter:
+    """With `fit`, the schema learner is fitted too, and that is told how far the fit has got."""
+    sections = [
+        Section("Methods", list(methods(sample, version))),
+        Section("Participants", list(participants(sample))),
+        *(_results(sample, fit) if len(sample.usable) else [Section("Results", [NOBODY])]),
+        Section("Written answers", list(written_answers(sample))),
+    ]
+    return _finished(sample, sections)
+
+
+def first_look(sample: Sample) -> Chapter:
+    """Only the main human-versus-model figures."""
+    blocks: list[Block] = [] if len(sample.usable) else [NOBODY]
+    for part in sample.parts if len(sample.usable) else ():
+        if isinstance(part, Blicket | Sorting):
+            rows = judgments.judgments(sample.rows("ratings", part), part)
+            blocks += attempt("The mean curves", judgments.mean_curves, sample, part, rows)
+        elif isinstance(part, Mailroom):
+            guesses = newcomers.answers(sample.rows("newcomers", part))
+            blocks += newcomers.mean_figures(sample, part, guesses)
+            rows = drawings.with_baseline(sample.rows("drawings", part))
+            if drawn := drawings.all_drawn(part, rows):
+                blocks.append(drawings.shares_figure(sample, drawn))
+            blocks.append(Text(mailroom.CAVEAT, "caveat"))
+    return _finished(sample, [Section("Answers beside the models", blocks)])
+
+
+def _results(sample: Sample, fit: Progress | None) -> Iterator[Section]:
+    for number, part in enumerate(sample.parts):
+        task = sample.definition["parts"][number]["task"]
+        if isinstance(part, Blicket | Sorting):
+            sections = list(machine.sections(sample, part))
+            if fit:
+                sections.append(Section("Fitted parameters", list(fits.fits(sample, part, fit))))
+        elif isinstance(part, Mailroom):
+            sections = list(mailroom.sections(sample, part))
+        else:
+            note = f"There are no built-in analyses of the {task} task. Its rows are in the export."
+            sections = [Section("Results", [Text(note, "note")])]
+        prefix = f"Part {number + 1} ({task}): " * (len(sample.parts) > 1)
+        yield from (Section(prefix + title, blocks) for title, blocks in sections)
+
+
+def _finished(sample: Sample, sections: list[Section]) -> Chapter:
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Figure) and sample.stamp:
+            block.chart = stamped(block.chart, sample.stamp)
+    return Chapter(sample, [section for section in sections if section.blocks])

@@ -1,0 +1,154 @@
+"""Comparing models: on the group's means, and for each participant."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from blicketlab.analysis.charts import group
+from blicketlab.analysis.charts.style import axis
+from blicketlab.analysis.report.blocks import (
+    MISSING,
+    Block,
+    Figure,
+    Table,
+    Text,
+    counted,
+    decimal,
+    in_words,
+    with_interval,
+)
+from blicketlab.analysis.report.sample import Sample
+from blicketlab.analysis.statistics import NotComputable, agreement
+from blicketlab.analysis.statistics.agreement import BASELINE
+from blicketlab.analysis.statistics.held_out import TIE, Answers, held_out, winners
+
+
+class Items(NamedTuple):
+    """Answers to compare with models. Each frame is participants by items."""
+
+    about: str
+    answers: pd.DataFrame
+    predictions: dict[str, pd.DataFrame]
+    rescale: bool
+
+
+def items(
+    about: str, rows: pd.DataFrame, keys: Sequence[str], models: Sequence[str], *, rescale: bool
+) -> Items:
+    """From the rows that every one of `models` predicts."""
+    rows = rows.dropna(subset=list(models))
+    if rows.empty:
+        raise NotComputable("there is no answer that every model predicts")
+    wide = rows.groupby(["session", *keys])[["response", *models]].mean().unstack(list(keys))
+    return Items(about, wide["response"], {model: wide[model] for model in models}, rescale)
+
+
+def agreement_table(name: str, compared: Items, folded: bool = False) -> Iterator[Block]:
+    answers = compared.answers.to_numpy(float)
+    predictions = {model: one.to_numpy(float) for model, one in compared.predictions.items()}
+    found = agreement.agreements(answers, predictions, rescale=compared.rescale)
+    first = next(iter(found))
+    data = pd.DataFrame(
+        {"model": model, "participants": len(answers), "items": answers.shape[1]}
+        | {
+            measure + end: value
+            for measure, estimate in scores._asdict().items()
+            for end, value in zip(("", "_low", "_high"), estimate, strict=True)
+        }
+        for model, scores in found.items()
+    )
+    shown = pd.DataFrame(
+        {
+            "Model": model,
+            "r": with_interval(*scores.r, 3),
+            f"r less that of {first}": MISSING
+            if model == first
+            else with_interval(*scores.r_difference, 3),
+            "RMSE": with_interval(*scores.rmse, 3),
+        }
+        for model, scores in found.items()
+    )
+    caption = [f"Each model against {counted(answers.shape[1], 'mean')}: {compared.about}."]
+    if compared.rescale:
+        caption.append("RMSE is in rating points, after the best line of positive slope.")
+    if len(answers) >= agreement.MIN_PARTICIPANTS:
+        caption.append(
+            f"Brackets are 95% intervals from {agreement.RESAMPLES:,} resamples of the "
+            f"{len(answers):,} participants."
+        )
+    else:
+        caption.append(f"Intervals need at least {agreement.MIN_PARTICIPANTS} participants.")
+    if data["r"].iloc[:-1].isna().any():
+        caption.append(
+            "r cannot be computed where the mean answers or the predictions do not vary, "
+            "or from fewer than three means."
+        )
+    try:
+        reliability, ceiling = agreement.noise_ceiling(answers)
+        data = data.assign(split_half_reliability=reliability, noise_ceiling=ceiling)
+        caption.append(
+            f"The noise ceiling is r = {decimal(ceiling, 3)}, the root of the means' split-half "
+            f"reliability ({decimal(reliability, 3)}, with the Spearman–Brown correction)."
+        )
+    except NotComputable as reason:
+        caption.append(f"The noise ceiling cannot be computed: {reason}.")
+    yield Table(name, " ".join(caption), data, shown, folded)
+
+
+def scatter_figure(sample: Sample, compared: Items, unit: str, limits: tuple[int, int]) -> Figure:
+    answers = compared.answers
+    data = pd.DataFrame({"mean": answers.mean(), "standard_error": answers.sem()})
+    labels = [", ".join(map(str, item[:-1])) for item in data.index]
+    panels = []
+    for model, predicted in compared.predictions.items():
+        data[model] = predicted.mean()
+        r = float(agreement.correlation(data["mean"].to_numpy(), data[model].to_numpy()))
+        points = group.model_points(
+            model, data[model], data["mean"], data["standard_error"], labels
+        )
+        panels.append(group.Panel(f"{model}: r = {decimal(r)}", [points]))
+    top, spare = 1 if compared.rescale else limits[1], (limits[1] - limits[0]) / 25
+    x = axis("Model's prediction", range=[-top / 25, top * 1.04], dtick=top / 2)
+    y = axis(f"Mean {unit}", range=[limits[0] - spare, limits[1] + spare])
+    chart = group.panels_chart(f"Models against {sample.who}", panels, 4, x, y, None, 170)
+    caption = f"Each point is one mean answer, with its standard error: {compared.about}."
+    return Figure("models", caption, chart, data.reset_index())
+
+
+def best_models(
+    sample: Sample, kinds: Sequence[Answers], models: Sequence[str], how: str
+) -> Iterator[Block]:
+    """`how` describes the response model."""
+    scores, unit = held_out(kinds, models)
+    best = winners(scores)
+    gains = scores.sub(scores[BASELINE], axis=0)
+    summary = pd.DataFrame(
+        {
+            "best_for": best.value_counts().reindex(scores.columns, fill_value=0),
+            "mean_log_likelihood": scores.mean(),
+            "mean_gain_over_constant": gains.mean(),
+            "standard_error_of_gain": gains.sem(),
+        }
+    ).reset_index(names="model")
+    caption = (
+        f"Which model best predicts each participant. Each {unit} is held out in turn and "
+        f"predicted from that person's others. {how} Its parameters are each person's own, "
+        "averaged over their posterior on a grid."
+    )
+    if unit != "condition":
+        caption += " Conditions cannot be held out, since each person has only one."
+    if ties := int((best == TIE).sum()):
+        caption += f" For {counted(ties, 'participant')} the best models tie."
+    yield Table("best-models", caption, summary)
+    each = scores.assign(best=best).reset_index()
+    if sample.mode == "bot":
+        each = each.merge(sample.usable[["session", "simulated_by"]], on="session")
+        right = int(np.sum(each["best"] == each["simulated_by"].replace("guess", BASELINE)))
+        followed = in_words(each["simulated_by"].unique())
+        yield Text(
+            f"The bots followed {followed}. The model that a bot followed comes out best for "
+            f"{right:,} of {len(each):,}."
+        )
+    yield Table("held-out", "Each participant's held-out log likelihoods.", each, folded=True)

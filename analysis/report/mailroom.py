@@ -1,0 +1,91 @@
+"""The sections on a mailroom part."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from blicketlab.analysis.published import mailroom as published
+from blicketlab.analysis.report import comparison, drawings, newcomers
+from blicketlab.analysis.report.blocks import Block, Section, Table, Text, attempt, counted
+from blicketlab.analysis.report.sample import Sample, condition_names
+from blicketlab.analysis.statistics.held_out import Answers
+from blicketlab.analysis.statistics.responses import Choice, YesOrNo
+from blicketlab.experiments.tasks.company import MODELS
+from blicketlab.experiments.tasks.mailroom import Mailroom
+
+CAVEAT = (
+    "The thesis computes no model predictions for the mailroom, so this learner is blicketlab's "
+    "own. Its mixture over the cost of a cluster was chosen with the published human results in "
+    "view, and the built-in newcomer companies were built from the thesis's description. Its "
+    "agreement with those published results is therefore no test of it."
+)
+_RESPONSE_MODEL = (
+    "A drawing is a draw from the model, and a newcomer's link is given with the model's "
+    "probability, apart from lapses in which the constant baseline answers: a random number of "
+    "random links, or yes at a fixed rate."
+)
+
+
+def sections(sample: Sample, part: Mailroom) -> Iterator[Section]:
+    yield Section("Learning the companies", [Text(CAVEAT, "caveat"), *_learning(sample, part)])
+    rows = drawings.with_baseline(sample.rows("drawings", part))
+    guesses = newcomers.answers(sample.rows("newcomers", part))
+    if drawn := drawings.all_drawn(part, rows):
+        figures = [drawings.shares_figure(sample, drawn), *drawings.systems_figures(sample, drawn)]
+        yield Section("Drawn companies", figures)
+    if len(guesses):
+        blocks: list[Block] = [
+            *newcomers.mean_figures(sample, part, guesses),
+            *newcomers.modal_blocks(sample, part, guesses),
+        ]
+        if sample.built_in == "mailroom-newcomers":
+            blocks.append(Text(published.NEWCOMERS))
+        yield Section("Newcomers", blocks)
+    compared = attempt("The model comparison", _comparison, sample, drawn, rows, guesses)
+    yield Section("Model comparison", list(compared))
+
+
+def scored(drawn: pd.DataFrame, guesses: pd.DataFrame) -> list[Answers]:
+    """The envelope that was shown is left out: every model is sure of it."""
+    unseen = guesses[~guesses["observed"].astype(bool)]
+    return [Answers(drawn, Choice(), "baseline"), Answers(unseen, YesOrNo())]
+
+
+def _learning(sample: Sample, part: Mailroom) -> Iterator[Block]:
+    links = sample.rows("links", part)
+    links = links.assign(wrong=(links["is_link"] != links["said_link"]) & (links["attempt"] == 1))
+    each = links.groupby(["condition", "session"]).agg(
+        tests=("attempt", "max"), passed=("passed", "any"), wrong=("wrong", "sum")
+    )
+    table = each.groupby("condition").agg(
+        participants=("tests", "size"),
+        passed=("passed", "sum"),
+        mean_tests=("tests", "mean"),
+        mean_mistakes_in_first_test=("wrong", "mean"),
+    )
+    table = table.loc[[name for name in condition_names(part) if name in table.index]]
+    caption = "Tests on each company's links."
+    if stuck := int((~each["passed"]).sum()):
+        caption += (
+            f" In {counted(stuck, 'case')} a participant moved on without passing. Their answers "
+            "are kept below, and their own predictions use only the envelopes that they saw."
+        )
+    yield Table("tests", caption, table.reset_index())
+
+
+def _comparison(
+    sample: Sample, drawn: list[drawings.Drawn], rows: pd.DataFrame, guesses: pd.DataFrame
+) -> Iterator[Block]:
+    kinds = scored(rows, guesses)
+    if drawn:
+        choices = pd.concat(choice for one in drawn for choice in one.choices())
+        about = "the share who drew each of the models' likeliest companies"
+        keys = ["condition", "size", "system"]
+        shares = comparison.items(about, choices, keys, MODELS, rescale=False)
+        yield from comparison.agreement_table("comparison-drawings", shares)
+    if len(guesses):
+        about = "the share who predicted each link of a newcomer that was not shown"
+        links = comparison.items(about, kinds[1].rows, newcomers.LINK, MODELS, rescale=False)
+        yield from comparison.agreement_table("comparison-newcomers", links)
+    what = "Each participant's best model"
+    yield from attempt(what, comparison.best_models, sample, kinds, MODELS, _RESPONSE_MODEL)
