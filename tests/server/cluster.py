@@ -1,17 +1,14 @@
 """The several-machine set-up of docs/deployment.md, on loopback."""
 
-import re
 import subprocess
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import urllib3
 
+from tests.manual import ROOT, blocks
 from tests.servers import BLICKETLAB, Server, free_port
 from tests.services import nginx_server, program, redis_server
-
-DEPLOYMENT = Path(__file__).parents[2] / "docs/deployment.md"
 
 
 @contextmanager
@@ -21,7 +18,7 @@ def documented_proxy(folder, ports):
     make = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     files = ["-keyout", folder / "key.pem", "-out", certificate]
     subprocess.run([program("openssl"), *make.split(), *files], check=True, capture_output=True)
-    site = re.search(r"```nginx\n(.*?)```", DEPLOYMENT.read_text(), re.DOTALL)[1]
+    site = dict(blocks(ROOT / "docs/deployment.md"))["nginx"]
     for documented, ours in {
         ":8001;": f":{ports[0]};",
         ":8002;": f":{ports[-1]};",
