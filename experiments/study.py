@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     SerializeAsAny,
     StringConstraints,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -55,11 +56,11 @@ class Demographic(Section):
     options: list[Words] = Field(default=[], max_length=300)
 
 
-def _as_its_task(part: Any) -> Task:
+def _as_its_task(part: Any, info: ValidationInfo) -> Task:
     name = part.get("task") if isinstance(part, dict) else None
     if not isinstance(name, str) or name not in installed_tasks():
         raise ValueError(f"task must be one of {', '.join(installed_tasks())}, not {name!r}")
-    return installed_tasks()[name].model_validate(part)
+    return installed_tasks()[name].model_validate(part, context=info.context)
 
 
 Part = Annotated[SerializeAsAny[Task], BeforeValidator(_as_its_task)]
@@ -80,8 +81,8 @@ class Study(Section):
 
     @field_validator("text")
     @classmethod
-    def _complete_text(cls, text: dict[str, str]) -> dict[str, str]:
-        return with_defaults(text, (COMMON,))
+    def _complete_text(cls, text: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        return with_defaults(text, (COMMON,), info.context)
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

@@ -10,7 +10,14 @@ from pathlib import Path
 from random import Random
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 
 from blicketlab.experiments.counterbalancing import williams_square
 from blicketlab.experiments.step import Script
@@ -79,8 +86,8 @@ class Task(Section):
 
     @field_validator("text")
     @classmethod
-    def _complete_text(cls, text: dict[str, str]) -> dict[str, str]:
-        return with_defaults(text, cls.text_files)
+    def _complete_text(cls, text: dict[str, str], info: ValidationInfo) -> dict[str, str]:
+        return with_defaults(text, cls.text_files, info.context)
 
     def orders(self) -> list[tuple[int, ...]]:
         """The sequences of conditions that participants are balanced over."""

@@ -8,6 +8,8 @@ from pathlib import Path
 
 TEXTS = Path(__file__).parent / "texts"
 COMMON = TEXTS / "common.toml"
+# As a validation context: what people have read stays readable when our own texts change.
+STORED = "stored"
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -16,9 +18,13 @@ def default_text(files: tuple[Path, ...]) -> dict[str, str]:
     return tomllib.loads("\n".join(file.read_text(encoding="utf-8") for file in files))
 
 
-def with_defaults(text: dict[str, str], files: tuple[Path, ...]) -> dict[str, str]:
+def with_defaults(
+    text: dict[str, str], files: tuple[Path, ...], context: object = None
+) -> dict[str, str]:
     """Fill in what `text` leaves out. Raises ValueError for an unknown key or placeholder."""
     defaults = default_text(files)
+    if context == STORED:
+        return defaults | text
     for key, words in text.items():
         if key not in defaults:
             close = "".join(

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Table, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from blicketlab.experiments.study import Study
+from blicketlab.experiments.wording import STORED
 from blicketlab.model_backend.errors import InputError
 from blicketlab.server.storage.schema import actions, studies, study_versions
 
@@ -29,8 +30,9 @@ def _insert_once(connection: Connection, table: Table, **values: Any) -> None:
 def load_version(connection: Connection, version: str) -> Study:
     if version not in _loaded:
         query = select(study_versions.c.definition).where(study_versions.c.version == version)
+        definition = connection.execute(query).scalar_one()
         try:
-            study = Study.model_validate_json(connection.execute(query).scalar_one())
+            study = Study.model_validate_json(definition, context=STORED)
         except ValueError as error:
             raise InputError(f"study version {version} cannot be loaded: {error}") from None
         vars(study)["version"] = version  # a later release's new defaults must not rename it

@@ -22,9 +22,13 @@ def test_a_study_behind_nginx_outlives_a_server_and_a_worker(postgres, cli, tmp_
         for server in servers:
             play(Visitor(server, "tour"), 3)
         heard = {"sessions": set(), "predicted": set()}
-        while min(map(len, heard.values())) < 2:
+
+        def heard_of_both():
             for name, what in news():
                 heard[name].update(what if name == "predicted" else (row["id"] for row in what))
+            return min(map(len, heard.values())) == 2
+
+        wait_until(heard_of_both)
 
         bots = Bots(proxy.url, 12, SSL_CERT_FILE=proxy.certificate)
         bots.wait_for_events(database, 200)

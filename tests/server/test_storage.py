@@ -1,10 +1,12 @@
+import json
 import sqlite3
 from contextlib import closing
 
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from blicketlab.server.storage import database, schema
+from blicketlab.experiments.study_file import load_study
+from blicketlab.server.storage import database, schema, studies
 from tests.servers import Visitor
 from tests.small_studies import play, write_study
 
@@ -56,3 +58,15 @@ def test_a_newer_releases_database_is_refused(cli, tmp_path):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = 'future'")
     engine.dispose()
     assert "newer blicketlab" in cli("backup", tmp_path / "b", "--data", tmp_path).stderr
+
+
+def test_a_stored_study_loads_although_our_texts_have_changed(tmp_path):
+    definition = load_study("tour").model_dump(mode="json")
+    definition["text"] = {"dropped_since": "Hello", "consent": "For {someone}"}
+    definition["parts"][0]["text"] = {"dropped_since": "Hello"}
+    with database.prepare(database.file_url(tmp_path / "db")).begin() as connection:
+        row = {"version": "older", "definition": json.dumps(definition)}
+        connection.execute(schema.study_versions.insert(), row)
+        study = studies.load_version(connection, "older")
+    assert (study.version, study.text["consent"]) == ("older", "For {someone}")
+    assert study.parts[0].text["instructions"]
