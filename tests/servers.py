@@ -36,7 +36,8 @@ def is_listening(port):
 
 
 class Server:
-    def __init__(self, data, *words, env=None, port=None):
+    def __init__(self, data, *words, env=None, port=None, program=BLICKETLAB):
+        self.program = program
         self.data = Path(data)
         self.words = [str(word) for word in words]
         self.env = os.environ | {"BLICKETLAB_TOKEN": SECRET} | (env or {})
@@ -53,7 +54,8 @@ class Server:
         return f"sqlite:///{self.data / 'blicketlab.sqlite'}"
 
     def start(self):
-        command = [*BLICKETLAB, "serve", *self.words, "--data", self.data, "--port", str(self.port)]
+        where = ["--data", self.data, "--port", str(self.port)]
+        command = [*self.program, "serve", *self.words, *where]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         wait_until(lambda: self.process.poll() is not None or is_listening(self.port))
