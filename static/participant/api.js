@@ -29,10 +29,15 @@ export class Api {
     this.#wake();
   }
 
-  /** Ask until we are answered or refused. `makeBody` is told how many tries have failed. */
+  /**
+   * Ask until we are answered or refused. `makeBody` is told how many tries have failed, and gives
+   * up by returning nothing.
+   */
   async post(endpoint, makeBody) {
     for (let failures = 0; ; failures += 1) {
-      const reply = await this.#ask(endpoint, makeBody(failures)).catch(() => null);
+      const body = makeBody(failures);
+      if (!body) return null;
+      const reply = await this.#ask(endpoint, body).catch(() => null);
       this.#onTrouble(!reply);
       if (reply) return reply;
       // At random, so that a restarted server does not get everyone back in the same instant.

@@ -1,10 +1,10 @@
 // The machine, a table of blocks and a placard: the steps of experiments/tasks/machine.py.
 
-import { button, element, fill, focusHeading, pips } from "./dom.js";
+import { button, element, fill, focusHeading, pips, reveal } from "./dom.js";
 import { isOver } from "./drag.js";
 import { countForm, rateByDigit, ratingForm } from "./judgments.js";
-import { Machine } from "./machine.js";
-import { counter } from "./steps.js";
+import { Machine, machinePicture } from "./machine.js";
+import { counter, read } from "./steps.js";
 
 // Longer than a double click, and under three flashes a second.
 const PRESS_HOLD_MS = 340;
@@ -15,7 +15,9 @@ export class Bench {
   #table;
   #machine;
   #step = {};
-  #placard = element("section.placard", { onkeydown: (event) => rateByDigit(event, this.#placard) });
+  #placard = element("section.placard", {
+    onkeydown: (event) => rateByDigit(event, this.#placard),
+  });
   #layout;
 
   /**
@@ -27,13 +29,19 @@ export class Bench {
     this.#table = table;
     this.#machine = new Machine(screen.say, screen.scene.colour);
     this.#machine.go.addEventListener("click", () => this.#pressGo());
-    this.#machine.body.addEventListener("click", () => this.insert(this.#step.block));
-    const exhibit = element("div.exhibit", { "data-colour": screen.scene.colour }, this.#machine.element, table?.element);
+    this.#machine.chamber.addEventListener("click", () => this.insert(this.#step.block));
+    const exhibit = element(
+      "div.exhibit",
+      { "data-colour": screen.scene.colour },
+      this.#machine.element,
+      table?.element,
+    );
     this.#layout = element("div.stage", exhibit, this.#placard);
   }
 
   get steps() {
     return {
+      read: (step) => this.#read(step),
       place: (step) => this.#place(step),
       press: (step) => this.#press(step),
       rate: (step) => this.#judge(step, ratingForm),
@@ -59,17 +67,40 @@ export class Bench {
     this.#machine.hold(inside && this.#table.picture(block));
     this.#machine.go.setAttribute("aria-disabled", step.kind !== "press");
     this.#table?.mark(block, inside);
-    const heading = element("header", counter(this.#screen), element("h1", { id: "task" }, title), hint);
+    const heading = element(
+      "header",
+      counter(this.#screen),
+      element("h1", { id: "task" }, title),
+      hint,
+    );
     fill(this.#placard, heading, controls && element("div.controls", controls));
     this.#screen.show(this.#layout);
+  }
+
+  #read(step) {
+    const { say, scene } = this.#screen;
+    const states = step.page === "instructions" ? [false, true] : [false];
+    read(
+      this.#screen,
+      step,
+      states.map((lit) => machinePicture(say, scene.colour, lit)),
+    );
   }
 
   #place(step) {
     const { say } = this.#screen;
     const insert = button("primary", say("place_button"), () => this.insert(step.block));
     insert.setAttribute("aria-describedby", "task");
-    this.present(step, say("place_title"), element("p", say("place")), element("div.actions", insert));
-    insert.focus({ preventScroll: true });
+    const afterPress = this.#step.kind === "press";
+    this.present(
+      step,
+      say("place_title"),
+      element("p", say("place")),
+      element("div.actions", insert),
+    );
+    // One Enter too many on GO must not put a block in unnoticed.
+    if (afterPress) focusHeading(this.#placard);
+    else insert.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
 
@@ -90,7 +121,8 @@ export class Bench {
     const step = this.#step;
     if (step.kind !== "press") return;
     const done = step.pressed + 1;
-    if (!this.#screen.answer({}, done === step.presses ? LAST_PRESS_HOLD_MS : PRESS_HOLD_MS)) return;
+    if (!this.#screen.answer({}, done === step.presses ? LAST_PRESS_HOLD_MS : PRESS_HOLD_MS))
+      return;
     this.#press({ ...step, pressed: done });
     this.#machine.go.setAttribute("aria-disabled", true);
     this.#machine.run(step.activates);
@@ -98,10 +130,17 @@ export class Bench {
 
   #judge(step, makeForm) {
     const { say } = this.#screen;
-    const form = makeForm(this.#screen);
-    const subject = element("div.subject", { "data-colour": this.#screen.scene.colour }, this.#table.picture(step.block));
-    form.prepend(subject);
-    this.present(step, say(step.pressed ? "judge_title" : "judge_untried_title"), null, form);
+    const subject = element(
+      "div.subject",
+      { "data-colour": this.#screen.scene.colour },
+      this.#table.picture(step.block),
+    );
+    const form = makeForm(this.#screen, subject);
+    const hint = !step.pressed && element("p", say("judge_untried"));
+    this.present(step, say(step.pressed ? "judge_title" : "judge_untried_title"), hint, form);
     focusHeading(this.#placard);
+    // On a narrow screen the question is below the exhibit, but a new block must be seen first.
+    if (step.pressed) reveal(form);
+    else scrollTo(0, 0);
   }
 }

@@ -16,12 +16,20 @@ export function drawCompany(screen, { size }) {
   let warned = false;
 
   const people = Array.from({ length: size }, (_, person) => {
-    const node = element("button.node", { type: "button", "aria-label": say("draw_person", { name: nameOf(person) }) }, nameOf(person));
+    const node = element(
+      "button.node",
+      { type: "button", "aria-label": say("draw_person", { name: nameOf(person) }) },
+      nameOf(person),
+    );
     draggable(node, {
       tap: () => (picked === null ? pick(person) : toggle(picked, person)),
       move: (to) => floor.draw(links, { from: person, to }),
       rest: () => floor.draw(links),
-      drop: (point) => toggle(person, people.findIndex((other) => isOver(point, other))),
+      drop: (point) =>
+        toggle(
+          person,
+          people.findIndex((other) => isOver(point, other)),
+        ),
     });
     node.addEventListener("keydown", (event) => event.key === "Escape" && pick(null));
     return node;
@@ -33,7 +41,10 @@ export function drawCompany(screen, { size }) {
   function pick(person) {
     picked = person;
     people.forEach((node, at) => node.setAttribute("aria-pressed", at === person));
-    status.textContent = person === null ? say("draw_pick_sender") : say("draw_pick_receiver", { sender: nameOf(person) });
+    status.textContent =
+      person === null
+        ? say("draw_pick_sender")
+        : say("draw_pick_receiver", { sender: nameOf(person) });
   }
 
   function toggle(sender, receiver) {
@@ -56,7 +67,11 @@ export function drawCompany(screen, { size }) {
 
   function redraw() {
     const chip = (link) => {
-      const attributes = { type: "button", "aria-label": say("draw_remove", named(link)), onclick: () => toggle(...link) };
+      const attributes = {
+        type: "button",
+        "aria-label": say("draw_remove", named(link)),
+        onclick: () => toggle(...link),
+      };
       return element("button.chip", attributes, say("draw_arrow", named(link)));
     };
     floor.draw(links);
@@ -71,7 +86,12 @@ export function drawCompany(screen, { size }) {
   });
   pick(null);
   redraw();
-  const heading = element("header", counter(screen), element("h1", say("draw_title", { size })), element("p", say("draw", { size })));
+  const heading = element(
+    "header",
+    counter(screen),
+    element("h1", say("draw_title", { size })),
+    element("p", say("draw", { size })),
+  );
   const placard = element("section.placard", heading, element("div.controls", form));
   screen.show(element("div.stage", element("div.exhibit.office", floor.element, status), placard));
 }

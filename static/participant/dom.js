@@ -51,8 +51,18 @@ export function focusHeading(within) {
   heading?.focus({ preventScroll: true });
 }
 
+const mayMove = () => !matchMedia("(prefers-reduced-motion: reduce)").matches;
+
 export function animate(node, keyframes, options) {
-  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) node.animate(keyframes, options);
+  if (mayMove()) node.animate(keyframes, options);
+}
+
+/** Scroll as little as will show `node`. */
+export function reveal(node) {
+  // Not scrollIntoView, which would also scroll a page that has this one in a frame.
+  const { top, bottom } = node.getBoundingClientRect();
+  const below = Math.min(top, bottom - innerHeight + 12);
+  if (below > 0) scrollBy({ top: below, behavior: mayMove() ? "smooth" : "instant" });
 }
 
 /** A function from a text's key to its words, with `{braces}` filled in. */

@@ -6,7 +6,10 @@ const SLACK_PIXELS = 6;
  * `move` and `drop` get the pointer's `{x, y}` in the window, and its `{dx, dy}` since the start.
  * `rest` follows every drag, before any `drop`. Escape, or the browser, can cancel one.
  */
-export function draggable(node, { tap, drop, move = follow(node), rest = () => (node.style.translate = "") }) {
+export function draggable(
+  node,
+  { tap, drop, move = follow(node), rest = () => (node.style.translate = "") },
+) {
   let dragged = false;
   node.classList.add("draggable");
   node.addEventListener("click", (event) => {
@@ -17,7 +20,8 @@ export function draggable(node, { tap, drop, move = follow(node), rest = () => (
     if (!start.isPrimary || start.button !== 0 || node.disabled) return;
     dragged = false;
     const listeners = new AbortController();
-    const listen = (target, type, handler) => target.addEventListener(type, handler, { signal: listeners.signal });
+    const listen = (target, type, handler) =>
+      target.addEventListener(type, handler, { signal: listeners.signal });
     const pointOf = (event) => ({
       x: event.clientX,
       y: event.clientY,

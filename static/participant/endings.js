@@ -2,26 +2,44 @@
 
 import { button, element, paragraphs, picture } from "./dom.js";
 
-const REFUSALS = ["paused", "closed", "full", "not_ready", "already_started", "unknown_study", "unknown_key", "stale_tab"];
+const REFUSALS = [
+  "paused",
+  "closed",
+  "full",
+  "not_ready",
+  "already_started",
+  "unknown_study",
+  "unknown_key",
+  "stale_tab",
+];
 const FINAL_REFUSALS = ["closed", "unknown_study"];
-const ROSETTE = `
+export const rosette = () =>
+  picture(
+    "rosette",
+    "0 0 100 100",
+    `
   <path d="M34 58 24 96l18-8 8 10 4-36zM66 58l10 38-18-8-8 10-4-36z" fill="#0b6b73"/>
   <circle cx="50" cy="40" r="32" fill="#ffc629" stroke="#ffc629" stroke-width="9" stroke-dasharray="0 12.57" stroke-linecap="round"/>
   <circle cx="50" cy="40" r="24" fill="#fff6d6"/>
-  <path d="m38 41 9 9 16-19" fill="none" stroke="#22283f" stroke-width="6" stroke-linecap="round" stroke-linejoin="round"/>`;
+  <path d="m38 41 9 9 16-19" fill="none" stroke="#22283f" stroke-width="6" stroke-linecap="round" stroke-linejoin="round"/>`,
+  );
 
 /** `erase` and `startAfresh` are offered if they are given. */
 export function ending(say, { status, exit }, { erase, startAfresh }) {
   const page = status === "finished" ? "debrief" : status;
-  const code = element("p.code", element("span", say("completion_code")), element("strong", { dir: "ltr" }, exit.code));
-  const link = element("a.primary", { href: exit.url, target: "_top" }, say("exit_link"));
+  const code = element(
+    "p.code",
+    element("span", say("completion_code")),
+    element("strong", { dir: "ltr" }, exit.code),
+  );
+  const link = [element("p", say("exit_note")), element("a.primary", { href: exit.url, target: "_top" }, say("exit_link"))];
   const extras = [
     erase && button("quiet", say("delete"), erase),
     startAfresh && button("quiet", say("next_participant"), startAfresh),
   ];
   return element(
     "section.card",
-    status === "finished" && picture("rosette", "0 0 100 100", ROSETTE),
+    status === "finished" && rosette(),
     element("h1", say(`${page}_title`)),
     status === "finished" && element("p.saved", say("all_saved")),
     paragraphs(say(page)),
@@ -32,9 +50,16 @@ export function ending(say, { status, exit }, { erase, startAfresh }) {
 
 export function refusal(say, code) {
   const page = REFUSALS.includes(code) ? code : "broken";
-  const retry = button("primary", say(code === "stale_tab" ? "continue_here" : "try_again"), () => location.reload());
+  const retry = button("primary", say(code === "stale_tab" ? "continue_here" : "try_again"), () =>
+    location.reload(),
+  );
   const actions = !FINAL_REFUSALS.includes(code) && element("div.actions", retry);
-  return element("section.card", element("h1", say(`${page}_title`)), paragraphs(say(page)), actions);
+  return element(
+    "section.card",
+    element("h1", say(`${page}_title`)),
+    paragraphs(say(page)),
+    actions,
+  );
 }
 
 /** A dialog with the texts `page` and `page_title`. `choices` are [style, text key, action]. */

@@ -20,7 +20,12 @@ export function answerForm(screen, fields, read, missingKey = "answer_missing") 
   const oninput = () => (problem.textContent = "");
   const onward = element("button.primary", { type: "submit" }, screen.say("continue"));
   const actions = element("div.actions", problem, onward);
-  const form = element("form", { novalidate: true, autocomplete: "off", onsubmit, oninput }, fields, actions);
+  const form = element(
+    "form",
+    { novalidate: true, autocomplete: "off", onsubmit, oninput },
+    fields,
+    actions,
+  );
   return form;
 }
 
@@ -39,7 +44,11 @@ export function choice(screen, { field, legend, labels, style = "options", requi
 /** An `input`, `textarea` or `select`. */
 export function entry(screen, tag, field, attributes, ...children) {
   const oninput = () => screen.draft(field, node.value, { typing: true });
-  const node = element(tag, { name: field, id: field, dir: "auto", oninput, ...attributes }, children);
+  const node = element(
+    tag,
+    { name: field, id: field, dir: "auto", oninput, ...attributes },
+    children,
+  );
   node.value = screen.drafts[field] ?? "";
   return node;
 }

@@ -38,7 +38,12 @@ export class Machine {
     this.#say = say;
     this.chamber = element("div.inside");
     this.go = element("button.go", { type: "button" }, say("go"));
-    this.body = element("div.machine-body", picture("machine-art", "0 0 300 360", MACHINE), this.chamber, this.go);
+    this.body = element(
+      "div.machine-body",
+      picture("machine-art", "0 0 300 360", MACHINE),
+      this.chamber,
+      this.go,
+    );
     const attributes = { role: "group", "aria-label": say("machine"), "data-colour": colour };
     this.element = element("div.machine", attributes, this.body, this.#caption);
   }
@@ -50,7 +55,10 @@ export class Machine {
     const [start, end] = [from, this.chamber].map((node) => node.getBoundingClientRect());
     const translate = `${start.x - end.x}px ${start.y - end.y}px`;
     const away = { translate, scale: start.width / end.width };
-    animate(this.chamber, [away, { translate: "0 0", scale: 1 }], { duration: 320, easing: "ease-out" });
+    animate(this.chamber, [away, { translate: "0 0", scale: 1 }], {
+      duration: 320,
+      easing: "ease-out",
+    });
   }
 
   run(activates) {
@@ -70,9 +78,8 @@ export class Machine {
 }
 
 /** For instructions: a machine that does nothing. */
-export function machinePicture(say, colour, { block, lit } = {}) {
+export function machinePicture(say, colour, lit) {
   const machine = new Machine(say, colour);
-  machine.hold(block);
   machine.element.inert = true;
   if (lit) machine.element.dataset.outcome = "lit";
   return machine.element;

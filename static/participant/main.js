@@ -8,15 +8,19 @@ import { Session } from "./session.js";
 import { commonSteps } from "./steps.js";
 import { watch } from "./watch.js";
 
-const [main, title, progress, stopButton, banner] = ["main", "title", "progress", "stop", "trouble"].map((id) =>
-  document.getElementById(id),
-);
+const [main, title, progress, stopButton, banner] = [
+  "main",
+  "title",
+  "progress",
+  "stop",
+  "trouble",
+].map((id) => document.getElementById(id));
 const study = JSON.parse(document.body.dataset.study);
 const identity = identify(study.idParameters);
 const session = new Session(study.name, identity, { play, wait, refuse, trouble });
 let say = wording(study.text);
 let screen = null;
-let watching = false;
+let tookPart = false; // since this page was loaded
 
 async function play(state) {
   say = wording(state.text);
@@ -29,11 +33,16 @@ async function play(state) {
   stopButton.textContent = say("stop_button");
   progress.setAttribute("aria-label", say("progress"));
   stopButton.hidden = progress.hidden = !consented;
-  if (consented && !watching) {
-    watching = true;
+  if (consented && !tookPart) {
+    tookPart = true;
     watch((kind, data) => session.aside(kind, data));
   }
-  const current = (screen = new Screen(main, session, state, (step) => (progress.value = step.progress)));
+  const current = (screen = new Screen(
+    main,
+    session,
+    state,
+    (step) => (progress.value = step.progress),
+  ));
   try {
     const module = task && (await import(`./tasks/${task}.js`));
     if (screen === current) current.play({ ...commonSteps(current), ...module?.default(current) });
@@ -78,7 +87,8 @@ function end(state) {
     location.reload();
   };
   const offers = {
-    erase: state.status !== "deleted" && erase,
+    // Without an ID, whoever opens an ended session may be the computer's next user.
+    erase: state.status !== "deleted" && (tookPart || !state.anonymous) && erase,
     startAfresh: state.anonymous && !identity.linked && startAfresh,
   };
   conclude(state.status, ending(say, state, offers));
@@ -87,7 +97,10 @@ function end(state) {
 function trouble(failing) {
   if (failing === banner.hasChildNodes()) return;
   const retry = button("secondary", say("try_again"), () => session.retryNow());
-  fill(banner, failing && [element("p", say(session.unsaved ? "not_saved" : "no_connection")), retry]);
+  fill(
+    banner,
+    failing && [element("p", say(session.unsaved ? "not_saved" : "no_connection")), retry],
+  );
 }
 
 stopButton.addEventListener("click", () =>
@@ -100,7 +113,8 @@ stopButton.addEventListener("click", () =>
 
 // A held key is one press, and a double click on Continue does not also answer the next screen.
 addEventListener("keydown", (event) => {
-  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
+  if (event.repeat && event.key === "Enter" && !event.target.matches("textarea"))
+    event.preventDefault();
 });
 const ignoreSecondClick = (event) => {
   if (event.detail < 2 || !event.target.closest(".actions button")) return;

@@ -89,6 +89,7 @@ export class Outbox {
 
   #save() {
     const { events, erasing } = this;
-    if (this.#isOurs()) storage.write(this.#name, events.length || erasing ? { events, erasing } : null);
+    if (this.#isOurs())
+      storage.write(this.#name, events.length || erasing ? { events, erasing } : null);
   }
 }

@@ -104,7 +104,11 @@ export class Session {
     const { linked, query } = this.#identity;
     // Without a study's name no session is made, so a dead preview link takes no live place.
     const study = linked ? "" : this.#study;
-    const reply = await this.#api.post("enter", () => ({ study, tab: this.#tab, query }));
+    const reply = await this.#api.post(
+      "enter",
+      () => !this.#halted && { study, tab: this.#tab, query },
+    );
+    if (!reply) return;
     if (reply.error) return this.#halt(linked ? "unknown_key" : reply.error);
     this.#inCharge = true;
     if (this.#outbox.events.length) return;
@@ -123,8 +127,8 @@ export class Session {
     let events = [];
     const reply = await this.#api.post("events", (failures) => {
       // After a failure, the smallest request: a proxy may have a low limit on size.
-      if (!this.#outbox.erasing) events = this.#outbox.batch(failures ? 1 : undefined);
-      return { tab, events };
+      events = this.#outbox.batch(failures ? 1 : undefined);
+      return !this.#halted && events.length > 0 && { tab, events };
     });
     if (this.#halted || this.#outbox.erasing) return;
     if (reply.error) return this.#recover(reply, events);

@@ -48,7 +48,12 @@ function consent(screen) {
   const reply = (agreed) => () => screen.answer({ agreed, width: Math.round(innerWidth) });
   const decline = button("secondary", say("consent_decline"), reply(false));
   const agree = button("primary", say("consent_agree"), reply(true));
-  card(screen, say("consent_title"), paragraphs(say("consent")), element("div.actions", decline, agree));
+  card(
+    screen,
+    say("consent_title"),
+    paragraphs(say("consent")),
+    element("div.actions", decline, agree),
+  );
 }
 
 function comprehension(screen, { questions, attempt, attempts }) {
@@ -58,11 +63,18 @@ function comprehension(screen, { questions, attempt, attempts }) {
     ? element("p.notice", say("check_retry", { attempt, attempts }))
     : element("p", say("check", { attempts }));
   const summary = element("summary", say("check_reread"));
-  const instructions = element("details", { open: again }, summary, paragraphs(say("instructions")));
+  const instructions = element(
+    "details",
+    { open: again },
+    summary,
+    paragraphs(say("instructions")),
+  );
   const fields = questions.map(({ question, options }, at) =>
     choice(screen, { field: `check-${at}`, legend: question, labels: options }),
   );
-  const form = answerForm(screen, fields, (given) => ({ choices: [...given.values()].map(Number) }));
+  const form = answerForm(screen, fields, (given) => ({
+    choices: [...given.values()].map(Number),
+  }));
   card(screen, say("check_title"), note, instructions, form);
 }
 

@@ -22,10 +22,15 @@ export class Table {
   constructor(screen) {
     this.#screen = screen;
     const onclick = (event) => {
-      if (this.picked !== null) this.#moveTo(this.picked, this.#fractionAt(event.clientX, event.clientY));
+      if (this.picked !== null)
+        this.#moveTo(this.picked, this.#fractionAt(event.clientX, event.clientY));
       this.pick(null);
     };
-    this.element = element("div.table", { role: "group", "aria-label": screen.say("table"), onclick });
+    this.element = element("div.table", {
+      role: "group",
+      "aria-label": screen.say("table"),
+      onclick,
+    });
     this.#pieces = screen.scene.looks.map((_, block) => this.#makePiece(block));
     this.element.append(...this.#pieces);
   }
@@ -59,7 +64,11 @@ export class Table {
   }
 
   #makePiece(block) {
-    const piece = element("button.piece", { type: "button", "aria-label": this.describe(block) }, this.picture(block));
+    const piece = element(
+      "button.piece",
+      { type: "button", "aria-label": this.describe(block) },
+      this.picture(block),
+    );
     place(piece, this.#screen.scene.positions[block]);
     draggable(piece, {
       tap: () => this.takeTap(block) || this.pick(this.picked === block ? null : block),
@@ -71,7 +80,10 @@ export class Table {
       if (!(event.key in ARROWS) || piece.parentNode !== this.element) return;
       event.preventDefault();
       const here = this.#screen.scene.positions[block];
-      this.#put(block, here.map((value, axis) => value + KEY_STEP * ARROWS[event.key][axis]));
+      this.#put(
+        block,
+        here.map((value, axis) => value + KEY_STEP * ARROWS[event.key][axis]),
+      );
       nudged = true;
     });
     // A held key is one move.
@@ -88,7 +100,10 @@ export class Table {
     this.pick(null);
     if (this.takeDrop(block, point) || !isOver(point, this.element)) return;
     const box = this.#pieces[block].getBoundingClientRect();
-    this.#moveTo(block, this.#fractionAt(box.x + box.width / 2 + point.dx, box.y + box.height / 2 + point.dy));
+    this.#moveTo(
+      block,
+      this.#fractionAt(box.x + box.width / 2 + point.dx, box.y + box.height / 2 + point.dy),
+    );
   }
 
   #fractionAt(x, y) {
@@ -103,7 +118,8 @@ export class Table {
   }
 
   #put(block, position) {
-    const within = (value) => Math.round(1000 * Math.min(Math.max(value, MARGIN), 1 - MARGIN)) / 1000;
+    const within = (value) =>
+      Math.round(1000 * Math.min(Math.max(value, MARGIN), 1 - MARGIN)) / 1000;
     place(this.#pieces[block], (this.#screen.scene.positions[block] = position.map(within)));
     this.#raise(block);
   }

@@ -24,7 +24,8 @@ export function watch(log) {
   const logFocus = (now) => now !== focused && log("focus", { focused: (focused = now) });
   addEventListener("blur", () => logFocus(false));
   addEventListener("focus", () => logFocus(true));
-  document.addEventListener("visibilitychange", () => logFocus(!document.hidden));
+  // A refresh hides the page too, but ends it before any timer runs.
+  document.addEventListener("visibilitychange", () => setTimeout(logFocus, 0, !document.hidden));
 
   let errors = 0;
   const logError = (cause) => {
@@ -32,6 +33,8 @@ export function watch(log) {
     const message = String(cause).replace(/(https?:\/\/[^\s?#]*)[?#]\S*/g, "$1");
     if (++errors <= MOST_ERRORS) log("error", { message: message.slice(0, ERROR_CHARACTERS) });
   };
-  addEventListener("error", (event) => logError(`${event.message} at ${event.filename} line ${event.lineno}`));
+  addEventListener("error", (event) =>
+    logError(`${event.message} at ${event.filename} line ${event.lineno}`),
+  );
   addEventListener("unhandledrejection", (event) => logError(event.reason));
 }

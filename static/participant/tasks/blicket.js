@@ -4,18 +4,23 @@ import { Bench } from "../bench.js";
 import { plainBlock } from "../blocks.js";
 import { element } from "../dom.js";
 import { draggable } from "../drag.js";
-import { machinePicture } from "../machine.js";
-import { read } from "../steps.js";
 
 export default function blicket(screen) {
-  const { say, scene } = screen;
+  const { say } = screen;
   const pieces = [];
   const shelf = element("div.shelf", { role: "group", "aria-label": say("table") });
 
   function addPiece() {
     const block = pieces.length;
-    const piece = element("button.piece", { type: "button", "aria-label": say("block", { number: block + 1 }) }, plainBlock());
-    draggable(piece, { tap: () => bench.insert(block), drop: (point) => bench.insert(block, point) });
+    const piece = element(
+      "button.piece",
+      { type: "button", "aria-label": say("block", { number: block + 1 }) },
+      plainBlock(),
+    );
+    draggable(piece, {
+      tap: () => bench.insert(block),
+      drop: (point) => bench.insert(block, point),
+    });
     pieces.push(piece);
     shelf.append(piece);
   }
@@ -29,10 +34,11 @@ export default function blicket(screen) {
     });
   }
 
-  const bench = new Bench(screen, { element: shelf, mark, piece: (block) => pieces[block], picture: plainBlock });
-  const illustration = (page) =>
-    page === "instructions"
-      ? [machinePicture(say), machinePicture(say, null, { lit: true })]
-      : machinePicture(say, scene.colour);
-  return { ...bench.steps, read: (step) => read(screen, step, illustration(step.page)) };
+  const bench = new Bench(screen, {
+    element: shelf,
+    mark,
+    piece: (block) => pieces[block],
+    picture: plainBlock,
+  });
+  return bench.steps;
 }

@@ -2,6 +2,7 @@
 
 import { drawCompany } from "../company_editor.js";
 import { animate, announce, button, element, fill, picture, pips } from "../dom.js";
+import { rosette } from "../endings.js";
 import { answerForm, choice } from "../forms.js";
 import { envelopePicture, Floor, portrait } from "../office.js";
 import { card, counter, read } from "../steps.js";
@@ -24,18 +25,38 @@ export default function mailroom(screen) {
   const names = [...employees, ...newcomers];
   const seats = [...employees.keys()];
   const watchStaff = mailWatcher(screen, employees);
-  const watchEveryone = mailWatcher(screen, names);
   const { say } = screen;
 
   function observe({ envelope, seen, envelopes }) {
-    const hint = (done) => [element("p", say("envelopes", { done, total: envelopes })), pips(done, envelopes)];
-    watchStaff({ envelope, title: say("observe_title"), before: hint(seen), after: hint(seen + 1), last: seen + 1 === envelopes });
+    const hint = (done) => [
+      element("p", say("envelopes", { done, total: envelopes })),
+      pips(done, envelopes),
+    ];
+    watchStaff({
+      envelope,
+      title: say("observe_title"),
+      before: hint(seen),
+      after: hint(seen + 1),
+      last: seen + 1 === envelopes,
+    });
   }
 
   function newcomer({ envelope }) {
-    const values = { name: names[Math.max(...envelope)] };
-    const hint = element("p", say("newcomer", values));
-    watchEveryone({ envelope, title: say("newcomer_title", values), before: hint, after: hint, last: true });
+    const seat = Math.max(...envelope);
+    const name = names[seat];
+    const hint = element("p", say("newcomer", { name }));
+    // The others keep the places where they were learnt.
+    mailWatcher(
+      screen,
+      [...employees, name],
+      figure(name, seat),
+    )({
+      envelope: envelope.map((person) => Math.min(person, employees.length)),
+      title: say("newcomer_title", { name }),
+      before: hint,
+      after: hint,
+      last: true,
+    });
   }
 
   function test({ attempt, attempts }) {
@@ -45,7 +66,13 @@ export default function mailroom(screen) {
       links: seats.filter((other) => other !== sender).map((receiver) => [sender, receiver]),
     });
     const tries = attempt > 1 && element("p.tip", say("test_attempt", { attempt, attempts }));
-    card(screen, say("test_title"), element("p", say("test")), tries, linkQuestions(screen, names, seats.map(bySender)));
+    card(
+      screen,
+      say("test_title"),
+      element("p", say("test")),
+      tries,
+      linkQuestions(screen, names, seats.map(bySender)),
+    );
   }
 
   function predict({ observed }) {
@@ -57,7 +84,11 @@ export default function mailroom(screen) {
       ];
     });
     const reminder = ([sender, receiver]) =>
-      element("p.reminder", envelopePicture(), say("you_saw", { sender: names[sender], receiver: names[receiver] }));
+      element(
+        "p.reminder",
+        envelopePicture(),
+        say("you_saw", { sender: names[sender], receiver: names[receiver] }),
+      );
     const form = linkQuestions(screen, names, groups, observed);
     card(screen, say("predict_title"), element("p", say("predict")), observed.map(reminder), form);
   }
@@ -65,6 +96,8 @@ export default function mailroom(screen) {
   function illustration(page) {
     const lineUp = (people) => people.map((seat) => figure(names[seat], seat));
     if (page === "instructions") return picture("building", "0 0 260 136", BUILDING);
+    if (page === "test_passed") return rosette();
+    if (page === "test_failed") return envelopePicture();
     if (page === "new_company") return lineUp(seats);
     return page === "newcomers" && lineUp([...names.keys()].slice(seats.length));
   }
@@ -83,20 +116,25 @@ function figure(name, seat) {
   return element("div.person", portrait(seat), element("bdi", name));
 }
 
-/** A floor with these people on it, and a function that offers one envelope there. */
-function mailWatcher(screen, names) {
+/** A function that offers one envelope on a floor of these people. The last may be a `guest`. */
+function mailWatcher(screen, names, guest) {
   const { say } = screen;
-  const floor = new Floor(names.map(figure));
+  const floor = new Floor((guest ? names.slice(0, -1) : names).map(figure), guest);
   const letter = envelopePicture();
   const caption = element("p.outcome", { "aria-hidden": "true" });
   const heading = element("header");
   const watch = button("primary.observe", say("observe_button"), () => send());
   const placard = element("section.placard", heading, element("div.controls", watch));
-  const stage = element("div.stage", element("div.exhibit.office", floor.element, caption), placard);
+  const stage = element(
+    "div.stage",
+    element("div.exhibit.office", floor.element, caption),
+    placard,
+  );
   let offer;
   let clearing;
 
-  const entitle = (hint) => fill(heading, counter(screen), element("h1", { id: "task" }, offer.title), hint);
+  const entitle = (hint) =>
+    fill(heading, counter(screen), element("h1", { id: "task" }, offer.title), hint);
 
   function send() {
     if (!screen.answer({}, offer.last ? SHOWN_MS : HOLD_MS)) return;
@@ -112,7 +150,11 @@ function mailWatcher(screen, names) {
     floor.element.append(letter);
     // Without motion it rests beside its sender, and the arrow shows the way.
     Object.assign(letter.style, along(0.35));
-    const flight = [{ ...along(0), scale: 0.5 }, { ...along(0.5), scale: 1.25 }, { ...along(1), scale: 0.8 }];
+    const flight = [
+      { ...along(0), scale: 0.5 },
+      { ...along(0.5), scale: 1.25 },
+      { ...along(1), scale: 0.8 },
+    ];
     animate(letter, flight, { duration: FLIGHT_MS, easing: "ease-in-out", fill: "forwards" });
     caption.textContent = say("sent", { sender: names[sender], receiver: names[receiver] });
     announce(caption.textContent);
@@ -143,15 +185,30 @@ function linkQuestions(screen, names, groups, known = []) {
   const fieldOf = (link) => `link-${link.join("-")}`;
   const isKnown = (link) => known.some((given) => fieldOf(given) === fieldOf(link));
   const question = (link, person) => {
-    const whole = element("span.unseen", say("link_question", { sender: names[link[0]], receiver: names[link[1]] }));
-    const other = element("bdi", { "aria-hidden": "true" }, names[link.find((seat) => seat !== person)]);
-    const row = choice(screen, { field: fieldOf(link), legend: [other, whole], labels: [say("yes"), say("no")], style: "yes-no" });
+    const whole = element(
+      "span.unseen",
+      say("link_question", { sender: names[link[0]], receiver: names[link[1]] }),
+    );
+    const seat = link.find((end) => end !== person);
+    const other = [portrait(seat), element("bdi", { "aria-hidden": "true" }, names[seat])];
+    const row = choice(screen, {
+      field: fieldOf(link),
+      legend: [other, whole],
+      labels: [say("yes"), say("no")],
+      style: "yes-no",
+    });
     if (isKnown(link)) row.querySelectorAll("input")[YES].checked = row.disabled = true;
     return row;
   };
   const sheet = ({ person, title, links }) =>
-    element("div.sheet", element("h2", portrait(person), say(title, { name: names[person] })), links.map((link) => question(link, person)));
+    element(
+      "div.sheet",
+      element("h2", portrait(person), say(title, { name: names[person] })),
+      links.map((link) => question(link, person)),
+    );
   return answerForm(screen, element("div.sheets", groups.map(sheet)), (given) => ({
-    links: groups.flatMap(({ links }) => links).filter((link) => isKnown(link) || given.get(fieldOf(link)) === String(YES)),
+    links: groups
+      .flatMap(({ links }) => links)
+      .filter((link) => isKnown(link) || given.get(fieldOf(link)) === String(YES)),
   }));
 }

@@ -5,8 +5,7 @@ import { featureBlock } from "../blocks.js";
 import { announce, button, element, focusHeading } from "../dom.js";
 import { isOver } from "../drag.js";
 import { answerForm } from "../forms.js";
-import { machinePicture } from "../machine.js";
-import { counter, read, write } from "../steps.js";
+import { counter, write } from "../steps.js";
 import { Table } from "../table.js";
 
 const GROUPS = [0, 1];
@@ -18,17 +17,17 @@ export default function sorting(screen) {
   if (table) table.takeDrop = (block, point) => bench.insert(block, point);
 
   function arrange(step) {
-    const hint = [element("p", say("arrange")), element("p.tip.for-keyboards", say("arrange_keys"))];
+    const hint = [
+      element("p", say("arrange")),
+      element("p.tip.for-keyboards", say("arrange_keys")),
+    ];
     const onward = button("primary", say("continue"), () => screen.answer());
     bench.present(step, say("arrange_title"), hint, element("div.actions", onward));
   }
 
-  const illustration = (page) =>
-    page === "instructions" ? [machinePicture(say), machinePicture(say, null, { lit: true })] : machinePicture(say);
   return {
     ...bench.steps,
     arrange,
-    read: (step) => read(screen, step, illustration(step.page)),
     sort: () => sort(screen, table),
     write: (step) => write(screen, step, sortedBlocks(screen, table)),
   };
@@ -41,7 +40,12 @@ function sort(screen, table) {
     const name = say("group", { number: group + 1 });
     const onclick = () => table.picked !== null && assign(table.picked, group);
     const label = element("button.tray-name", { type: "button" }, name);
-    return element("div.tray", { role: "group", "aria-label": name, onclick }, label, element("div.tray-blocks"));
+    return element(
+      "div.tray",
+      { role: "group", "aria-label": name, onclick },
+      label,
+      element("div.tray-blocks"),
+    );
   });
 
   function lay(block) {
@@ -54,7 +58,8 @@ function sort(screen, table) {
     table.pick(null);
     lay(block);
     form.dispatchEvent(new Event("input"));
-    if (group !== null) announce(say("sorted_into", { block: table.describe(block), number: group + 1 }));
+    if (group !== null)
+      announce(say("sorted_into", { block: table.describe(block), number: group + 1 }));
     const next = groups.indexOf(null);
     table.piece(next < 0 ? block : next).focus({ preventScroll: true });
     return true;
@@ -68,7 +73,10 @@ function sort(screen, table) {
   };
   // In a full tray, the second tap is likely to land on a block.
   table.takeTap = (block) =>
-    table.picked !== null && groups[block] !== null && groups[block] !== groups[table.picked] && assign(table.picked, groups[block]);
+    table.picked !== null &&
+    groups[block] !== null &&
+    groups[block] !== groups[table.picked] &&
+    assign(table.picked, groups[block]);
   const onkeydown = (event) => {
     const block = groups.findIndex((_, at) => table.piece(at) === event.target);
     if (block >= 0 && !event.repeat && ["1", "2"].includes(event.key)) assign(block, event.key - 1);
@@ -81,9 +89,19 @@ function sort(screen, table) {
     return { groups: (scene.groups = groups) };
   });
   groups.forEach((_, block) => lay(block));
-  const heading = element("header", counter(screen), element("h1", say("sort_title")), element("p", say("sort")));
+  const heading = element(
+    "header",
+    counter(screen),
+    element("h1", say("sort_title")),
+    element("p", say("sort")),
+  );
   const placard = element("section.placard", heading, element("div.controls", form));
-  const stage = element("div.stage.sorting", { onkeydown }, element("div.exhibit", table.element), placard);
+  const stage = element(
+    "div.stage.sorting",
+    { onkeydown },
+    element("div.exhibit", table.element),
+    placard,
+  );
   screen.show(stage);
   focusHeading(stage);
 }
@@ -91,8 +109,17 @@ function sort(screen, table) {
 function sortedBlocks({ say, scene }, table) {
   const tray = (group) => {
     const members = [...scene.groups.keys()].filter((block) => scene.groups[block] === group);
-    const piece = (block) => element("span.piece", { role: "img", "aria-label": table.describe(block) }, featureBlock(scene.looks[block]));
-    return element("div.tray", element("p.tray-name", say("group", { number: group + 1 })), element("div.tray-blocks", members.map(piece)));
+    const piece = (block) =>
+      element(
+        "span.piece",
+        { role: "img", "aria-label": table.describe(block) },
+        featureBlock(scene.looks[block]),
+      );
+    return element(
+      "div.tray",
+      element("p.tray-name", say("group", { number: group + 1 })),
+      element("div.tray-blocks", members.map(piece)),
+    );
   };
   return element("div.trays.settled", GROUPS.map(tray));
 }
