@@ -18,7 +18,7 @@ from blicketlab.analysis.charts.style import (
 from blicketlab.model_backend.mailroom.parameters import FORMS
 
 _FORM_COLOURS = dict(
-    zip(FORMS, (RIVALS[0], MODEL, RIVALS[1], RIVALS[4], RIVALS[3], RIVALS[2]), strict=True)
+    zip(FORMS, (RIVALS[0], MODEL, RIVALS[1], INK, RIVALS[3], RIVALS[2]), strict=True)
 )
 _FORM_DASHES = dict(
     zip(FORMS, ("solid", "solid", "dash", "dashdot", "longdash", "dot"), strict=True)

@@ -120,10 +120,17 @@ def predicted_links_chart(
     return chart(
         plain(title),
         cells,
-        xaxis=axis("Whose prediction", showgrid=False, **ticks),
+        xaxis=axis("Whose prediction", showgrid=False, tickangle=0, **ticks),
         yaxis=axis("Link", type="category", autorange="reversed", showgrid=False, dtick=1),
-        height=110 + 20 * len(links),
+        height=90 + 17 * len(links),
     )
+
+
+def pending_chart(title: str, reason: str) -> Chart:
+    """Holds the place of a chart that has nothing to show yet."""
+    note = {"text": plain(reason), "showarrow": False, "xref": "paper", "yref": "paper"}
+    hidden = {"visible": False}
+    return chart(plain(title), [], annotations=[note], xaxis=hidden, yaxis=hidden)
 
 
 def values_chart(

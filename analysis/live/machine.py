@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from blicketlab.analysis.charts import schema as charts
-from blicketlab.analysis.charts.session import arrangement_chart, learning_chart
+from blicketlab.analysis.charts.session import arrangement_chart, learning_chart, pending_chart
 from blicketlab.analysis.charts.style import Chart
 from blicketlab.analysis.live.narration import block_name
 from blicketlab.analysis.live.panel import Panel, Seen
@@ -23,6 +23,7 @@ from blicketlab.model_backend.schema.evidence import INTERVALS, MODELS, Evidence
 from blicketlab.model_backend.schema.predict import infer
 
 MAX_MARKS = 30
+_RATINGS: dict[object, int] = dict(enumerate(range(1, 8)))  # a draft holds the button's index
 _posterior = lru_cache(maxsize=32)(infer)
 
 
@@ -59,7 +60,7 @@ def panels(episode: Episode) -> Iterator[Panel]:
     if turns:
         yield Panel(
             "density",
-            "Each model's belief. A narrow peak is a confident one.",
+            "A narrow peak is a confident belief.",
             partial(_density, turns[-1]),
             quick=True,
         )
@@ -68,22 +69,19 @@ def panels(episode: Episode) -> Iterator[Panel]:
         sort = next((step for step in episode.done if isinstance(step, Sort)), None)
         yield Panel(
             "arrangement",
-            "Where the blocks lie. Once sorted, shapes mark the groups.",
+            "Once they are sorted, shapes mark the groups.",
             partial(_arrangement, now.bench, episode, sort),
         )
         yield Panel(
             "sorts",
-            "The schema model's best sorts, from looks and trials.",
+            "The schema model goes by looks and trials.",
             partial(_sorts, now, sort),
         )
     elif turns and not _asks_for_counts(episode):
         yield _learning_panel(turns, episode)
-    if len(now.evidence.counts) > 1:
-        yield Panel(
-            "same_type",
-            "The schema model expects blocks of a type to work alike.",
-            partial(_same_type, now),
-        )
+    yield Panel(
+        "same_type", "To the schema model, a type's blocks work alike.", partial(_same_type, now)
+    )
 
 
 def _asks_for_counts(episode: Episode) -> bool:
@@ -105,14 +103,14 @@ def _judgment_panel(turns: list[AtMachine], episode: Episode) -> Panel:
     if step is not episode.waiting and isinstance(step, Rate):
         ratings = step.answer.ratings
     elif step is episode.waiting and episode.drafts:
-        drafted = (episode.drafts.get(str(row)) for row in range(len(INTERVALS)))
-        ratings = [value if value in range(1, 8) else None for value in drafted]
+        chosen = (episode.drafts.get(f"rating-{row}") for row in range(len(INTERVALS)))
+        ratings = [_RATINGS.get(index) for index in chosen]
 
     def draw() -> Chart:
         chances = {model: rate and rate.intervals for model, rate in step.predictions().items()}
-        return charts.intervals_chart(f"Ratings for {block_name(step.turn)}", chances, ratings)
+        return charts.intervals_chart(f"100 trials of {block_name(step.turn)}", chances, ratings)
 
-    note = "The models' chances, and the person's ratings once given."
+    note = "The models' chances beside the person's ratings."
     return Panel("ratings", note, draw)
 
 
@@ -137,6 +135,8 @@ def _learning_panel(turns: list[AtMachine], episode: Episode) -> Panel:
 
 def _same_type(step: OnBench) -> Chart:
     names = step.bench.names[: len(step.evidence.counts)]
+    if len(names) < 2:
+        return pending_chart("Which share a type?", "This needs two blocks.")
     return charts.same_type_chart(names, _posterior(step.evidence, step.bench.parameters).same_type)
 
 

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from blicketlab.analysis.charts import mailroom as charts
 from blicketlab.analysis.charts.mailroom import Drawing
@@ -21,9 +24,11 @@ from blicketlab.experiments.tasks.company import (
     Returns,
     Test,
 )
-from blicketlab.model_backend.mailroom.learner import Company, observe
+from blicketlab.model_backend.mailroom.learner import observe
+from blicketlab.model_backend.mailroom.parameters import Company, Link
 
 SYSTEMS_SHOWN = 3
+_LINKS = TypeAdapter(list[Link])
 _belief = lru_cache(maxsize=2048)(observe)
 
 
@@ -49,26 +54,27 @@ def panels(episode: Episode) -> Iterator[Panel]:
     now = steps[-1]
     yield Panel(
         "forms",
-        "The model weighs every way that the company could be organised, after each envelope.",
+        "Each line is a way to organise a company.",
         partial(_forms, now),
         quick=True,
     )
     yield Panel(
         "links",
-        "A form lets the model expect links that no envelope has shown yet.",
+        "A form lets the model expect links not yet seen.",
         partial(_links, now),
     )
     # The latest question comes first.
     for step in reversed(steps):
         answered = step is not episode.waiting
         if isinstance(step, Draw):
-            note = "The model's likeliest companies of this size, with the chance of each."
-            yield Panel(f"draw-{step.size}", note, partial(_drawing, step, answered))
+            note = "Each with the chance that the model gives it."
+            drawn = step.given if answered else _drafted(step, episode)
+            yield Panel(f"draw-{step.size}", note, partial(_drawing, step, drawn))
             if answered:
-                note = "The rivals: one never learns what a group costs, one copies the company."
+                note = "One rival never learns what a group costs; one just copies."
                 yield Panel(f"chance-{step.size}", note, partial(_drawing_chances, step))
         elif isinstance(step, PredictNewcomers):
-            note = "The links that the person predicted, beside each model's chance for them."
+            note = "The person's answers beside each model's chances."
             for number, envelope in enumerate(step.envelopes, 1):
                 draw = partial(_newcomer, step, max(envelope), answered)
                 yield Panel(f"newcomer-{number}", note, draw)
@@ -80,7 +86,12 @@ def _forms(step: InOffice) -> Chart:
     size, envelopes, _ = step.company
     companies = (Company(size, envelopes[:count], None) for count in range(len(envelopes) + 1))
     history = [_belief(company, step.office.parameters).forms for company in companies]
-    return charts.forms_over_time_chart(history, first=0)
+    beside = {"x": 1.02, "y": 1}
+    return _with(charts.forms_over_time_chart(history, first=0), legend=beside)
+
+
+def _with(chart: Chart, **layout: Any) -> Chart:
+    return chart | {"layout": chart["layout"] | layout}
 
 
 def _links(step: InOffice) -> Chart:
@@ -99,17 +110,26 @@ def _test(step: Test) -> Chart:
     return charts.systems_chart(f"Test {step.attempt}: {verdict}", drawings, columns=2)
 
 
+def _drafted(step: Draw, episode: Episode) -> frozenset[Link] | None:
+    """The drawing so far. Nothing has checked a draft, so it may hold anything."""
+    try:
+        return frozenset(_LINKS.validate_json(episode.drafts["links"])) & set(step.allowed())
+    except (KeyError, ValidationError):
+        return None
+
+
 @lru_cache(maxsize=64)
-def _drawing(step: Draw, answered: bool) -> Chart:
+def _drawing(step: Draw, drawn: frozenset[Link] | None) -> Chart:
     expected = step.expectations()[MODELS[0]]
     drawings = [
         Drawing(step.size, system.links, f"Model: {system.probability:.2g}")
         for system in expected.systems[:SYSTEMS_SHOWN]
     ]
-    if answered:
-        caption = f"Person: {expected.probability(step.given):.2g}"
-        drawings.insert(0, Drawing(step.size, step.given, caption, PEOPLE))
-    return charts.systems_chart(f"A similar company of {step.size}", drawings, columns=2)
+    if drawn is not None:
+        caption = f"Person: {expected.probability(drawn):.2g}"
+        drawings.insert(0, Drawing(step.size, drawn, caption, PEOPLE))
+    chart = charts.systems_chart(f"A similar company of {step.size}", drawings, columns=2)
+    return _with(chart, height=320)
 
 
 @lru_cache(maxsize=64)

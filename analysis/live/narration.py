@@ -78,7 +78,7 @@ def action(step: Step) -> str:
             given = zip(step.questions, answer.answers, strict=True)
             return "; ".join(f"{asked.name}: {said or 'no answer'}" for asked, said in given)
         case asides.Draft():
-            return f"Changed an unfinished answer to {json.dumps(answer.value, ensure_ascii=False)}"
+            return f"Worked on an answer ({answer.field})"
         case asides.Focus():
             return "Came back to the window" if answer.focused else "Left the window"
         case asides.Screen():

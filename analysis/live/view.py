@@ -24,6 +24,7 @@ def view(transcript: Transcript, seq: int, *, quick: bool = False) -> Json:
     shown = {
         "seq": seq,
         "last_seq": transcript.seq,
+        "step": now.waiting.kind if now.waiting else "end",
         "screen": narration.screen(now.waiting, now.text),
         "actions": [_told(played) for played in islice(recent, ACTIONS_SHOWN)],
     }

@@ -3,6 +3,9 @@
 import { api, notice, root } from "./shared.js";
 import { Watch } from "./watch.js";
 
+const STUDY_WIDTH = 930;
+const SMALLEST_FIT = 0.62;
+
 const play = document.getElementById("play");
 const { study, version, cell, seed, skip: firstSkip } = play.dataset;
 const remembered = `pilot ${location.pathname} ${version} ${cell} ${seed}`; // so that a reload goes on
@@ -27,6 +30,15 @@ async function start(skip) {
   }
 }
 
+// A study's wide layout needs no scrolling, so it is shrunk to fit, as long as it stays easy to read.
+new ResizeObserver(([{ target, contentRect }]) => {
+  const fit = contentRect.width / STUDY_WIDTH;
+  target.style.setProperty("--fit", fit > SMALLEST_FIT ? Math.min(1, fit) : 1);
+}).observe(play.querySelector(".window"));
+
+watch.addEventListener("view", ({ detail: view }) => {
+  for (const hint of play.querySelectorAll("[data-steps]")) hint.hidden = !hint.dataset.steps.split(" ").includes(view.step);
+});
 watch.addEventListener("gone", () => start(firstSkip));
 for (const button of document.querySelectorAll("[data-start]")) {
   button.addEventListener("click", () => start(button.dataset.start));

@@ -132,6 +132,17 @@ def test_forms_over_time_end_at_the_belief_after_the_last_envelope():
     assert drawn["ring"]["x"] == list(range(7))
 
 
+@pytest.mark.parametrize(
+    ("draft", "people"), [("[[0, 1], [1, 2]]", 1), ("[[0, 99]]", 1), ("[[0", 0), (7, 0), (None, 0)]
+)
+def test_an_unfinished_drawing_is_shown_if_it_is_one(draft, people):
+    seq = seqs("tour", "draw")[0]
+    event = Event(seq, "draft", {"field": "links", "value": draft}, None, 0.0)
+    shown = view(transcript_of("tour", [*events_of("tour")[: seq - 1], event]), seq)
+    colours = [trace["marker"]["color"] for trace in charts(shown)["draw-5"]["data"]]
+    assert colours.count(PEOPLE) == people
+
+
 def test_each_newcomer_has_the_persons_links_beside_three_models():
     seq = seqs("mailroom-newcomers", "predict")[0]
     drawn = charts(view(transcript_of("mailroom-newcomers"), seq))
