@@ -1,6 +1,7 @@
 """Features, similarities or distances, and the score of any structure on them."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +31,8 @@ _TWIN_DISTANCE = 1e-6
 @dataclass(frozen=True, eq=False)
 class FeatureData:
     """Data under the Gaussian model of section 6.2. Build it with one of the `from_` methods."""
+
+    has_lengths: ClassVar[bool] = True
 
     sample: Sample
     values: Floats | None = None  # (n, m) as given, if the data are features
@@ -97,6 +100,10 @@ class FeatureData:
     @property
     def entity_count(self) -> int:
         return len(self.sample.barrier)
+
+    def unlikeness(self) -> Floats:
+        """(n, n) squared distances between entities."""
+        return squared_distances(self.sample.gaps.moments)
 
     def score(self, form: Form, structure: Structure) -> float:
         """log P(D|S) + log P(S|F), with the lengths integrated out by Laplace's approximation."""
