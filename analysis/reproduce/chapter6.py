@@ -1,0 +1,144 @@
+"""Chapter 6: the discovery of structural form, on data that we draw from the model."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from blicketlab.analysis.charts.forms import ranking_chart, structure_chart
+from blicketlab.analysis.charts.style import Chart, plain
+from blicketlab.analysis.reproduce import mailroom
+from blicketlab.analysis.reproduce.section import Claim, Section, close_to
+from blicketlab.model_backend.forms.discover import discover, prepare
+from blicketlab.model_backend.forms.features.network import MEAN_LENGTH
+from blicketlab.model_backend.forms.features.simulate import draw_features, random_structure
+from blicketlab.model_backend.forms.form import Fit
+from blicketlab.model_backend.forms.grammar import FEATURE_FORMS
+from blicketlab.model_backend.forms.structure import Structure
+
+_CLUSTERS = {"partition": 6, "chain": 10, "ring": 10, "tree": 10, "grid": 16}
+_SHIFT = {5: "partition", 20: "tree", 110: "tree"}
+
+
+def synthetic() -> Section:
+    names, structures, rankings, claims = _numbered(40), [], [], []
+    for form, clusters in _CLUSTERS.items():
+        truth, features = _drawn(form, len(names), clusters, 2000)
+        fits = discover("features", features, list(_CLUSTERS))
+        scores = {fit.form.name: fit.score for fit in fits}
+        structures.append(structure_chart(fits[0], names, f"Found in the {form} data"))
+        rankings.append(ranking(fits, f"The forms on the {form} data"))
+        claims.append(best_form(f"Data drawn over a {form} are recognised.", form, fits))
+        claims.append(
+            Claim(
+                f"The {form} that is found is the true one.",
+                "the figure shows the true structure",
+                f"{cluster_count(fits[0])} clusters, of {clusters} true ones",
+                "the same clusters, the same distances apart",
+                same_structure(fits[0].structure, truth),
+            )
+        )
+        if form == "chain":
+            statement = "A chain is also a grid, and beats it by its prior alone (nats)."
+            claims.append(close_to(statement, 0.63, scores["chain"] - scores["grid"], 0.005))
+    about = (
+        "Our own simulated data, of the thesis's size: 2,000 features of 40 entities, drawn over"
+        " each of five structures. Five forms are fitted to each."
+    )
+    return Section(
+        "Five synthetic data sets", "Figure 6-5", about, [*structures, *rankings], claims
+    )
+
+
+def shift_on_our_tree() -> Section:
+    names = _numbered(33)
+    charts, claims, _ = shift(_drawn("tree", len(names), 16, 110)[1], names)
+    about = (
+        "Our own simulated data, not the thesis's animals: 110 features of 33 entities, drawn over"
+        " a tree with 16 leaves. Their covariance is shown to the model as if it came from 5, 20 and"
+        " 110 features. The point of the shift depends on the data."
+    )
+    return Section("From partition to tree, on our own data", "Figure 6-17", about, charts, claims)
+
+
+def shift(features: np.ndarray, names: Sequence[str]) -> tuple[list[Chart], list[Claim], Fit]:
+    """The developmental shift: one covariance, worth more and more features. And the last fit."""
+    centred = features - features.mean()
+    covariance = centred @ centred.T
+    charts, claims, best = [], [], []
+    for count, form in _SHIFT.items():
+        fits = discover("similarity", prepare("similarity", covariance / covariance.max(), count))
+        best.append(fits[0])
+        charts.append(structure_chart(fits[0], names, f"{count} features: a {fits[0].form.name}"))
+        claims.append(best_form(f"With {count} features the model chooses a {form}.", form, fits))
+    sizes = [cluster_count(fit) for fit in best]
+    claims.append(
+        Claim(
+            "The structure grows as features accumulate.",
+            "the last tree is more complex",
+            f"{', '.join(map(str, sizes))} clusters",
+            "more clusters with 110 features than with 20",
+            sizes[-1] > sizes[-2],
+        )
+    )
+    return charts, claims, best[-1]
+
+
+def best_form(statement: str, form: str, fits: Sequence[Fit], self_links: bool = False) -> Claim:
+    """With `self_links`, the form counts with or without them."""
+    first, second = fits[0], fits[1]
+    return Claim(
+        statement,
+        form,
+        f"{first.form.name}, {first.score - second.score:,.2f} nats ahead of {second.form.name}",
+        "the best score" + ", with or without self-links" * self_links,
+        first.form.name in ((form, f"{form}-self") if self_links else (form,)),
+    )
+
+
+def ranking(fits: Sequence[Fit], title: str) -> Chart:
+    chart = ranking_chart({fit.form.name: fit.score for fit in fits})
+    chart["layout"]["title"]["text"] = plain(title)
+    return chart
+
+
+def cluster_count(fit: Fit) -> int:
+    return len(set(fit.structure.assignment))
+
+
+def same_structure(one: Structure, other: Structure) -> bool:
+    """Whether every two entities are as many edges apart in one as in the other."""
+    return np.array_equal(_distances(one), _distances(other))
+
+
+def _distances(structure: Structure) -> np.ndarray:
+    from scipy.sparse.csgraph import shortest_path
+
+    joined = np.zeros((structure.cluster_count,) * 2)
+    for edge in structure.edges:
+        joined[edge] = 1
+    return shortest_path(joined, directed=False)[np.ix_(structure.assignment, structure.assignment)]
+
+
+def _drawn(name: str, entities: int, clusters: int, features: int) -> tuple[Structure, np.ndarray]:
+    """A random structure, and features on it. All lengths, and 1/σ, are at their prior mean."""
+    form, rng = FEATURE_FORMS[name], np.random.default_rng(0)
+    truth = random_structure(form, entities, rng, clusters)
+    # Numbering the entities along the structure lets a reader check a drawing at a glance.
+    place = {cluster: rank for rank, cluster in enumerate(truth.walk())}
+    homes = sorted(truth.assignment, key=None if truth.shape else lambda c: place.get(c, c))
+    truth = Structure(tuple(homes), truth.cluster_count, truth.edges, truth.shape)
+    return truth, draw_features(
+        form, truth, features, rng, length=MEAN_LENGTH, sigma=1 / MEAN_LENGTH
+    )
+
+
+def _numbered(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+SECTIONS: list[Callable[[], Section]] = [
+    synthetic,
+    mailroom.transfer,
+    mailroom.newcomers,
+    shift_on_our_tree,
+]

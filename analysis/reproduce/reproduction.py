@@ -1,0 +1,110 @@
+"""Runs the chapters, and presents them as a page, as text and as JSON."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import asdict, dataclass
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from blicketlab.analysis.offline_page import render_page
+from blicketlab.analysis.reproduce.section import Section
+from blicketlab.model_backend.errors import InputError
+
+TITLES = {
+    4: "Learning about feature variability",
+    5: "Learning causal schemata",
+    6: "The discovery of structural form",
+}
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`left_out` names the real data sets of chapter 6 that were not supplied."""
+
+    chapters: dict[int, list[Section]]
+    left_out: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        sections = [
+            {
+                "chapter": number,
+                "title": section.title,
+                "where": section.where,
+                "claims": [
+                    asdict(claim) | {"holds": _plain(claim.holds), "verdict": claim.verdict}
+                    for claim in section.claims
+                ],
+            }
+            for number, sections in self.chapters.items()
+            for section in sections
+        ]
+        return {"verdicts": self._totals(), "sections": sections, "left_out": self.left_out}
+
+    def summary(self) -> str:
+        lines = []
+        for number, sections in self.chapters.items():
+            lines.append(f"Chapter {number}: {TITLES[number]}")
+            for section in sections:
+                lines.append(f"  {section.title}: {_counted(_verdicts([section]))}")
+                lines += [
+                    f"    mismatch: {claim.statement} Thesis: {claim.thesis}. Ours: {claim.ours}."
+                    for claim in section.claims
+                    if claim.verdict == "mismatch"
+                ]
+        if self.left_out:
+            lines.append(f"Left out, for want of their files (--data): {', '.join(self.left_out)}")
+        return "\n".join([*lines, f"In all: {_counted(self._totals())}"])
+
+    def page(self) -> str:
+        return render_page(
+            "reproduce/page.html",
+            chapters=self.chapters,
+            titles=TITLES,
+            totals=self._totals(),
+            verdicts=_verdicts,
+            left_out=self.left_out,
+            version=version("blicketlab"),
+        )
+
+    def _totals(self) -> dict[str, int]:
+        return _verdicts(section for sections in self.chapters.values() for section in sections)
+
+
+def reproduce(
+    data: Path | None = None,
+    chapters: Collection[int] = tuple(TITLES),
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Reproduction:
+    """Compute the chapters. `data` is a folder with the real data sets of chapter 6."""
+    if data and 6 not in chapters:
+        raise InputError("--data holds the data sets of chapter 6, which --chapter leaves out.")
+    steps = {n: list(import_module(f"{__package__}.chapter{n}").SECTIONS) for n in sorted(chapters)}
+    left_out = []
+    if 6 in chapters:
+        from blicketlab.analysis.reproduce import real_data
+
+        files = real_data.find_files(data) if data else {}
+        steps[6] += real_data.sections(files)
+        left_out = [name for name in real_data.DATA_SETS if name not in files]
+    queue = [(number, step) for number, own in steps.items() for step in own]
+    done: dict[int, list[Section]] = {number: [] for number in steps}
+    for count, (number, step) in enumerate(queue, start=1):
+        done[number].append(step())
+        progress(count, len(queue))
+    return Reproduction(done, left_out)
+
+
+def _verdicts(sections: Iterable[Section]) -> dict[str, int]:
+    counts = Counter(claim.verdict for section in sections for claim in section.claims)
+    return {name: counts[name] for name in ("reproduced", "mismatch", "not judged")}
+
+
+def _counted(verdicts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items() if count)
+
+
+def _plain(holds: bool | None) -> bool | None:
+    """NumPy's comparisons give a bool of its own, which JSON refuses."""
+    return None if holds is None else bool(holds)
