@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,12 @@ from blicketlab.model_backend.overhypotheses.dimension import log_prior_density
 from blicketlab.model_backend.overhypotheses.learner import Curve
 
 FIXED_PRIOR = RIVALS[2]
-_COLOURS = (MODEL, RIVALS[4], RIVALS[0], RIVALS[1], RIVALS[3])
+COLOURS = (MODEL, RIVALS[4], RIVALS[0], RIVALS[1], RIVALS[3])
 _DASHES = ("solid", "dash", "dashdot", "longdash")
 
 
-def alpha_chart(curves: Mapping[str, Curve], alpha_mean: float) -> Chart:
-    """Densities of log α, over the prior's."""
+def alpha_chart(title: str, curves: Mapping[str, Curve], alpha_mean: float, group: int) -> Chart:
+    """Densities of log α, over the prior's. Each `group` of curves has the same colours."""
     low = min(math.log(alpha_mean) - 4, *(curve.quantiles(0.005)[0] for curve in curves.values()))
     high = max(math.log(alpha_mean) + 2.5, *(curve.points[-1] for curve in curves.values()))
     points = np.linspace(low, high, 120)
@@ -37,21 +37,23 @@ def alpha_chart(curves: Mapping[str, Curve], alpha_mean: float) -> Chart:
         "y": _rounded(np.exp(log_prior_density(points, alpha_mean))),
         "line": {"color": FIXED_PRIOR, "dash": "dot", "width": 1.5},
     }
-    lines = _lines({name: Curve(np.exp(one.points), one.density) for name, one in curves.items()})
+    lines = _lines(
+        {name: Curve(np.exp(one.points), one.density) for name, one in curves.items()}, group
+    )
     decades = [low / math.log(10), high / math.log(10)]
     return chart(
-        "How alike are a category's members?",
+        plain(title),
         [*lines, prior],
         xaxis=axis("← alike · α · varied →", type="log", range=decades, dtick=1),
-        yaxis=axis("Density of log α", rangemode="tozero"),
+        yaxis=axis("Density", rangemode="tozero"),
     )
 
 
-def beta_chart(curves: Mapping[str, Curve]) -> Chart:
+def beta_chart(curves: Mapping[str, Curve], group: int) -> Chart:
     """Densities of the share that some values have across all categories."""
     return chart(
         "How common is a value overall?",
-        _lines(curves),
+        _lines(curves, group),
         xaxis=axis("β, the share across categories", range=[0, 1]),
         yaxis=axis("Density", rangemode="tozero"),
         showlegend=True,
@@ -112,8 +114,8 @@ def beside(title: str, left: Chart, right: Chart) -> Chart:
     )
 
 
-def _lines(curves: Mapping[str, Curve]) -> list[dict[str, Any]]:
-    dashes = cycle(dash for dash in _DASHES for _ in _COLOURS)
+def _lines(curves: Mapping[str, Curve], group: int) -> list[dict[str, Any]]:
+    styles = cycle(product(_DASHES, COLOURS[:group]))
     return [
         {
             "type": "scatter",
@@ -123,7 +125,7 @@ def _lines(curves: Mapping[str, Curve]) -> list[dict[str, Any]]:
             "y": _rounded(curve.density),
             "line": {"color": colour, "dash": dash, "width": 2.5},
         }
-        for (name, curve), colour, dash in zip(curves.items(), cycle(_COLOURS), dashes)
+        for (name, curve), (dash, colour) in zip(curves.items(), styles, strict=False)
     ]
 
 

@@ -131,20 +131,23 @@ class OverhypothesisResult(Result):
             return charts.beside("α, and the kinds", self.alpha_chart(), self.kinds_chart())
         return charts.beside("α, and the next exemplars", self.alpha_chart(), self.next_chart())
 
-    def alpha_chart(self) -> Chart:
-        """The posterior of α on each dimension, for each of the most probable kinds."""
-        curves = {label: self._alpha_curves[kind][index] for label, index, kind in self._lines()}
-        return charts.alpha_chart(curves, self.posterior.problem.parameters.alpha_mean)
+    def alpha_chart(self, kind: int | None = None) -> Chart:
+        """The posterior of log α on each dimension, for one of `kinds` or for them all."""
+        title = "How alike are a category's members?"
+        if kind is not None and len(self.kinds) > 1:
+            title = f"α in the kind of {self.kinds[kind][0]}"
+        curves = {label: self._alpha_curves[of][index] for label, index, of in self._lines(kind)}
+        alpha_mean = self.posterior.problem.parameters.alpha_mean
+        return charts.alpha_chart(title, curves, alpha_mean, len(self.dimensions))
 
-    def beta_chart(self) -> Chart:
+    def beta_chart(self, kind: int | None = None) -> Chart:
         """The posterior of β for the first value seen on each dimension."""
         firsts = [seen[0] for seen in self._seen.values()]
-        return charts.beta_chart(
-            {
-                f"{label}: {firsts[index]}": self.posterior.beta_curve(index, 0, kind)
-                for label, index, kind in self._lines()
-            }
-        )
+        curves = {
+            f"{label}: {firsts[index]}": self.posterior.beta_curve(index, 0, of)
+            for label, index, of in self._lines(kind)
+        }
+        return charts.beta_chart(curves, len(self.dimensions))
 
     def next_chart(self) -> Chart:
         """Each category's predictions, for the commonest values if there are many."""
@@ -205,11 +208,12 @@ class OverhypothesisResult(Result):
             )
         return described
 
-    def _lines(self) -> list[tuple[str, int, int]]:
+    def _lines(self, only: int | None) -> list[tuple[str, int, int]]:
         """The label, dimension and kind of each curve to draw."""
+        kinds = range(len(self.kinds)) if only is None else [only]
         return [
-            (f"{name}, kind {kind + 1}" if len(self.kinds) > 1 else name, index, kind)
-            for kind in range(len(self.kinds))
+            (f"{name}, kind {kind + 1}" if len(kinds) > 1 else name, index, kind)
+            for kind in kinds
             for index, name in enumerate(self.dimensions)
         ][:_SHOWN_CURVES]
 

@@ -44,7 +44,7 @@ class Problem:
 
     counts: Sequence[Ints]
     values: Sequence[int]
-    parameters: OverhypothesisParameters = OverhypothesisParameters()  # noqa: RUF009
+    parameters: OverhypothesisParameters = OverhypothesisParameters()
     candidates: Sequence[Candidate] = ()
 
     @property

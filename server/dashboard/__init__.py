@@ -9,9 +9,11 @@ MODULES = [
     "home",
     "assets",
     "forms",
+    "results",
     "study",
     "session",
     "preview",
+    "playground",
 ]
 
 

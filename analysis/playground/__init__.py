@@ -1,0 +1,1 @@
+"""The playgrounds: evidence and parameters to edit, and the charts that follow from them."""

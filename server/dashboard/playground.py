@@ -1,0 +1,56 @@
+"""The playgrounds. A page sends all of its state each time, so the server keeps none.
+
+A page has one request under way at most, and skips the edits made meanwhile for the newest.
+"""
+
+from functools import cache
+from typing import Any
+
+import orjson
+from flask import Blueprint, Response, abort, render_template, request
+
+from blicketlab.analysis.playground import mailroom, overhypothesis, schema
+from blicketlab.analysis.playground.definition import Playground, State
+from blicketlab.server.model_process import ModelProcess
+
+PLAYGROUNDS = {
+    "schema": schema.PLAYGROUND,
+    "mailroom": mailroom.PLAYGROUND,
+    "overhypothesis": overhypothesis.PLAYGROUND,
+}
+
+blueprint = Blueprint("playground", __name__)
+_process = ModelProcess()  # apart from the participants' models
+
+
+@blueprint.get("/playground")
+@blueprint.get("/playground/<name>")
+def page(name: str = "schema") -> str:
+    return render_template(
+        "dashboard/playground.html",
+        name=name,
+        playground=_named(name),
+        playgrounds=PLAYGROUNDS,
+        description=_description(name),
+    )
+
+
+@blueprint.post("/api/playground/<name>")
+def view(name: str) -> Response:
+    """The body is a `State`, and the reply a `View`."""
+    playground = _named(name)
+    drawn = _process.call(_as_json, playground, playground.read(request.get_data()))
+    return Response(drawn, mimetype="application/json")
+
+
+def _named(name: str) -> Playground:
+    return PLAYGROUNDS.get(name) or abort(404)
+
+
+@cache
+def _description(name: str) -> dict[str, Any]:
+    return PLAYGROUNDS[name].description()
+
+
+def _as_json(playground: Playground, state: State) -> bytes:
+    return orjson.dumps(playground.draw(state)._asdict(), option=orjson.OPT_SERIALIZE_NUMPY)

@@ -1,0 +1,119 @@
+// The table of evidence. It edits `state` in place, and calls `changed` after every edit.
+
+import { element } from "../dashboard/shared.js";
+
+const BLANK = { count: 0, flag: 0, text: "" };
+
+export function showSheet(target, sheet, state, changed) {
+  const isSquare = !sheet.column;
+  const headings = () => (isSquare ? state.rows.map((row) => row.name) : state.headings);
+
+  /** Redraw after a change of shape, and keep the keyboard somewhere useful. */
+  function reshape(change, focus) {
+    change();
+    draw();
+    [...target.querySelectorAll(focus)].at(-1)?.focus();
+    changed();
+  }
+
+  function input(kind, holder, key, label) {
+    const made = element("input", { "aria-label": label, class: kind });
+    if (kind === "flag") Object.assign(made, { type: "checkbox", checked: Boolean(holder[key]) });
+    else if (kind === "count") Object.assign(made, { type: "number", min: 0, max: 1000, value: holder[key] });
+    else Object.assign(made, { maxLength: kind === "text" ? 300 : 40, spellcheck: false, value: holder[key] });
+    const restyle = () => {
+      made.classList.toggle("zero", holder[key] === 0);
+      if (made.type === "text") made.style.width = `${Math.min(Math.max(made.value.length + Number(kind !== "text"), 4), 24)}ch`;
+    };
+    restyle();
+    made.addEventListener("input", () => {
+      if (kind === "flag") holder[key] = Number(made.checked);
+      else holder[key] = kind === "count" ? Number(made.value) : made.value;
+      restyle();
+      relabel();
+      changed();
+    });
+    return made;
+  }
+
+  function relabel() {
+    if (!isSquare) return;
+    target.querySelectorAll(".receiver").forEach((cell, at) => (cell.textContent = state.rows[at].name));
+  }
+
+  const remover = (what, change) =>
+    element("button", {
+      class: "quiet remove",
+      "aria-label": `Remove ${what}`,
+      title: `Remove ${what}`,
+      onclick: () => reshape(change, ".add-row"),
+    }, "×");
+
+  const dropColumn = (at) => state.rows.forEach((row) => row.cells.splice(at, 1));
+  const addColumn = () => state.rows.forEach((row) => row.cells.push(BLANK[sheet.cell]));
+
+  function unused(stem, taken) {
+    let number = 1;
+    while (taken.includes(`${stem}${number}`)) number += 1;
+    return `${stem}${number}`;
+  }
+
+  function addRow() {
+    const name = unused(sheet.row[0], state.rows.map((row) => row.name));
+    const cells = headings().map(() => BLANK[sheet.cell]);
+    state.rows.push({ name, counts: sheet.fixed.map(([, count]) => count), cells });
+    if (isSquare) addColumn();
+  }
+
+  function heading(name, at) {
+    if (isSquare) return element("th", { scope: "col", class: "receiver" }, name);
+    const remove = remover(`${sheet.column} ${at + 1}`, () => {
+      state.headings.splice(at, 1);
+      dropColumn(at);
+    });
+    const field = input("heading", state.headings, at, `Name of ${sheet.column} ${at + 1}`);
+    return element("th", { scope: "col" }, element("div", { class: `${sheet.cell}-heading` }, field, remove));
+  }
+
+  function line(row, number) {
+    const remove = remover(row.name, () => {
+      state.rows.splice(number, 1);
+      if (isSquare) dropColumn(number);
+    });
+    const cells = [
+      ...sheet.fixed.map(([name], at) => input("count", row.counts, at, `${row.name}, ${name}`)),
+      ...headings().map((name, at) =>
+        isSquare && at === number ? "·" : input(sheet.cell, row.cells, at, `${row.name}, ${name}`)),
+      remove,
+    ];
+    const name = input("name", row, "name", `Name of ${sheet.row} ${number + 1}`);
+    return element("tr", {}, element("th", { scope: "row" }, name), cells.map((cell) => element("td", {}, cell)));
+  }
+
+  function draw() {
+    const header = element("tr", {},
+      element("th", { scope: "col" }, isSquare ? "from \\ to" : sheet.row),
+      sheet.fixed.map(([name]) => element("th", { scope: "col" }, name)),
+      headings().map(heading),
+      element("td"));
+    const table = element("table", {}, element("thead", {}, header), element("tbody", {}, state.rows.map(line)));
+    const newColumn = () => {
+      state.headings.push(unused(sheet.column[0], state.headings));
+      addColumn();
+    };
+    target.replaceChildren(
+      element("div", { class: "scroll" }, table),
+      element("div", { class: "row" },
+        element("button", {
+          class: "add-row",
+          disabled: state.rows.length >= sheet.most_rows,
+          onclick: () => reshape(addRow, "input.name"),
+        }, `Add ${sheet.row}`),
+        !isSquare && element("button", {
+          disabled: state.headings.length >= sheet.most_columns,
+          onclick: () => reshape(newColumn, "input.heading"),
+        }, `Add ${sheet.column}`)));
+  }
+
+  draw();
+}
