@@ -1,5 +1,6 @@
 """Simulated participants, who answer from a model plus noise."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -31,6 +32,10 @@ class Bot:
         """Whether one attempt at a memory test has a mistake."""
         return self.model != GUESS and self.random.random() < 0.2 * self.noise
 
+    def slips(self) -> bool:
+        """Whether a drawing or a set of predicted links gets one link wrong."""
+        return False
+
     def rate(self, probability: float | None) -> int:
         """1 to 7 by an ordered probit with a lapse. With no prediction, around an even chance."""
         if self.lapses():
@@ -56,3 +61,34 @@ class Bot:
                 run.apply(kind, data)
                 rt_ms = round(1000 * step.seconds * self.random.lognormvariate(0, 0.3))
                 yield {"seq": run.seq, "kind": kind, "data": data, "rt_ms": rt_ms}
+
+
+class QuirkyBot(Bot):
+    """A bot that the analysis's response models do not describe.
+
+    It has its own sense of small chances and its own part of the scale, makes occasional large
+    errors, rounds counts to fives, and slips when drawing.
+    """
+
+    def __init__(self, model: str | None, random: Random, noise: float = 1.0) -> None:
+        super().__init__(model, random, noise)
+        self._curvature = random.uniform(0.3, 0.8)
+        self._lowest, self._highest = random.uniform(0.5, 3), random.uniform(5, 7.5)
+        self._spread = noise * random.uniform(0.5, 1.5)
+
+    def _error(self) -> float:
+        """Laplace, with a standard deviation of `_spread`."""
+        return self._spread * (self.random.expovariate(1) - self.random.expovariate(1)) / 2**0.5
+
+    def slips(self) -> bool:
+        return self.random.random() < 0.25 * self._spread
+
+    def rate(self, probability: float | None) -> int:
+        felt = (0.2 if probability is None else probability) ** self._curvature
+        centre = self._lowest + (self._highest - self._lowest) * felt
+        return min(7, max(1, round(centre + 0.9 * self._error())))
+
+    def count(self, rate: float | None) -> int:
+        rate = min(0.99, max(0.01, 0.5 if rate is None else rate))
+        log_odds = (self._curvature + 0.2) * math.log(rate / (1 - rate)) + 0.6 * self._error()
+        return 5 * round(20 / (1 + math.exp(-log_odds)))

@@ -156,7 +156,8 @@ def panels_chart(
 
 def _inner(options: Mapping[str, Any], on_edge: bool, keep_labels: bool) -> dict[str, Any]:
     """Only the outermost panels name their axes."""
-    shared = {"tickfont": {"size": 10}, "automargin": False, "fixedrange": True, "linecolor": INK}
+    shared = {"tickfont": {"size": 10}, "automargin": False, "fixedrange": True}
+    shared |= {"showline": True, "linecolor": INK}
     named = {"title": options["title"] | {"font": {"size": 11}}}
     return (
         {**options} | shared | (named if on_edge else {"title": {}, "showticklabels": keep_labels})

@@ -35,6 +35,7 @@ class Drawing(NamedTuple):
     caption: str = ""
     colour: str = MODEL
     names: Sequence[str] | None = None
+    places: Sequence[complex] | None = None  # within 1 of 0 each way; else laid out by the links
 
 
 def forms_chart(forms: Mapping[str, float]) -> Chart:
@@ -138,7 +139,7 @@ def systems_chart(title: str, drawings: Sequence[Drawing], columns: int = 4) -> 
     for index, drawing in enumerate(drawings):
         row, column = divmod(index, columns)
         centre = complex(column, -row) * _PANEL
-        places = [centre + place for place in _places(drawing)]
+        places = [centre + place for place in drawing.places or _places(drawing)]
         traces.append(_people(drawing, places))
         annotations += _arrows(drawing, places)
         caption = {"x": centre.real, "y": centre.imag - 1.5, "text": plain(drawing.caption)}

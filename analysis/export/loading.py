@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 import pandas as pd
 
@@ -11,6 +12,8 @@ from blicketlab.analysis.export import metadata
 from blicketlab.analysis.export.spelling import GUARD
 from blicketlab.experiments.step import Json
 from blicketlab.model_backend.errors import InputError
+
+Deleted = Mapping[tuple[str, str, str], int]  # erased sessions, by study, design and mode
 
 DTYPES = {"text": "string", "integer": "Int64", "number": "float64", "boolean": "boolean"}
 _FLAGS = {"true": True, "false": False}
@@ -40,13 +43,15 @@ class Export(Mapping[str, pd.DataFrame]):
         self._types: dict[str, dict[str, str]] = about["tables"]
         self._tables: dict[str, pd.DataFrame] = {}
         self.version: str = about["version"]
-        self.deleted: list[Json] = about["deleted"]
+        self.deleted: Deleted = {
+            (one["study"], one["design"], one["mode"]): one["sessions"] for one in about["deleted"]
+        }
         self.studies = {v: _read_json(folder / metadata.study_path(v)) for v in about["studies"]}
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._tables:
             file = self.folder / metadata.table_path(name)
-            self._tables[name] = _read_table(file, self._types[name])
+            self._tables[name] = read_table(file, self._types[name])
         return self._tables[name]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -84,7 +89,7 @@ def _read_json(file: Path) -> Json:
     return value
 
 
-def _read_table(file: Path, types: dict[str, str]) -> pd.DataFrame:
+def read_table(file: Path | IO[str], types: dict[str, str]) -> pd.DataFrame:
     try:
         # As categories, so that each distinct cell is held and converted once.
         cells = pd.read_csv(
@@ -101,7 +106,7 @@ def _read_table(file: Path, types: dict[str, str]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _typed(cells: pd.Series, kind: str, file: Path) -> pd.api.extensions.ExtensionArray:
+def _typed(cells: pd.Series, kind: str, file: object) -> pd.api.extensions.ExtensionArray:
     distinct = pd.Series(cells.cat.categories, dtype="string")
     given = distinct.mask(distinct == "")
     if kind == "text":

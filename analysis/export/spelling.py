@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from operator import getitem
 from typing import Any
 
+from blicketlab.experiments.tables import Column
+
 GUARD = "'"
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _RUN_AS_FORMULA = r"['\t\r\n]|\s*[-=+@＝＋－＠]"
@@ -53,18 +55,24 @@ class Spelling(dict[Any, str]):
         return spelled
 
 
-def csv_spellings() -> dict[str, Spelling]:
-    """By column type."""
-    return {
-        "text": Spelling(lambda value: csv_text(str(value)), ""),
-        "integer": Spelling(lambda value: str(int(value)), ""),
-        "number": Spelling(number, ""),
-        "boolean": Spelling(lambda value: "TRUE" if value else "FALSE", ""),
-        "timestamp": Spelling(iso_time, ""),
-    }
+_CSV = {
+    "text": Spelling(lambda value: csv_text(str(value)), ""),
+    "integer": Spelling(lambda value: str(int(value)), ""),
+    "number": Spelling(number, ""),
+    "boolean": Spelling(lambda value: "TRUE" if value else "FALSE", ""),
+    "timestamp": Spelling(iso_time, ""),
+}
 
 
 def spelled(
     rows: Iterable[Sequence[Any]], columns: Sequence[Spelling], separator: str
 ) -> Iterator[str]:
     return (separator.join(map(getitem, columns, row)) for row in rows)
+
+
+def csv_header(columns: Sequence[Column]) -> str:
+    return ",".join(column.name for column in columns) + "\n"
+
+
+def csv_lines(rows: Iterable[Sequence[Any]], columns: Sequence[Column]) -> str:
+    return "\n".join([*spelled(rows, [_CSV[column.type] for column in columns], ","), ""])

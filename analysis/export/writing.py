@@ -15,7 +15,7 @@ from blicketlab.analysis.export.rows import (
     session_rows,
     tables_of,
 )
-from blicketlab.analysis.export.spelling import csv_spellings, spelled
+from blicketlab.analysis.export.spelling import csv_header, csv_lines
 from blicketlab.analysis.export.workbook import Workbook
 from blicketlab.analysis.output import staged
 from blicketlab.analysis.report.writing import write_first_figures
@@ -33,7 +33,6 @@ class _Sheets:
 
     def __init__(self, folder: Path, files: ExitStack) -> None:
         self._folder, self._files = folder, files
-        self._spellings = csv_spellings()
         self._open: dict[str, tuple[IO[str], Sequence[Column]]] = {}
         self.workbook = files.enter_context(closing(Workbook(folder)))
 
@@ -41,15 +40,14 @@ class _Sheets:
         target = self._folder / path
         target.parent.mkdir(exist_ok=True)
         file = self._files.enter_context(target.open("w", encoding="utf-8", newline=""))
-        file.write(",".join(column.name for column in columns) + "\n")
+        file.write(csv_header(columns))
         self._open[name] = (file, columns)
         if name != EVENTS.name:
             self.workbook.add_table(name, columns)
 
     def add(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
         file, columns = self._open[name]
-        spellings = [self._spellings[column.type] for column in columns]
-        file.write("\n".join([*spelled(rows, spellings, ","), ""]))
+        file.write(csv_lines(rows, columns))
         if name != EVENTS.name:
             self.workbook.add_rows(name, rows)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from blicketlab.analysis.charts.group import stamped
 from blicketlab.analysis.report import drawings, fits, judgments, machine, mailroom, newcomers
-from blicketlab.analysis.report.blocks import Block, Figure, Section, Text, attempt
+from blicketlab.analysis.report.blocks import Block, Figure, Section, Table, Text, attempt
 from blicketlab.analysis.report.methods import methods
 from blicketlab.analysis.report.participants import participants, written_answers
 from blicketlab.analysis.report.sample import Sample
@@ -23,6 +23,10 @@ NOBODY = Text(
 class Chapter(NamedTuple):
     sample: Sample
     sections: list[Section]
+
+    def exhibits(self) -> Iterator[Figure | Table]:
+        blocks = (block for section in self.sections for block in section.blocks)
+        return (block for block in blocks if not isinstance(block, Text))
 
 
 def chapter(sample: Sample, version: str, fit: Progress | None = None) -> Chapter:
@@ -70,7 +74,8 @@ def _results(sample: Sample, fit: Progress | None) -> Iterator[Section]:
 
 
 def _finished(sample: Sample, sections: list[Section]) -> Chapter:
-    for block in (block for section in sections for block in section.blocks):
-        if isinstance(block, Figure) and sample.stamp:
-            block.chart = stamped(block.chart, sample.stamp)
-    return Chapter(sample, [section for section in sections if section.blocks])
+    made = Chapter(sample, [section for section in sections if section.blocks])
+    for exhibit in made.exhibits():
+        if isinstance(exhibit, Figure) and sample.stamp:
+            exhibit.chart = stamped(exhibit.chart, sample.stamp)
+    return made

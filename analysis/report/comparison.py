@@ -24,6 +24,12 @@ from blicketlab.analysis.statistics import NotComputable, agreement
 from blicketlab.analysis.statistics.agreement import BASELINE
 from blicketlab.analysis.statistics.held_out import TIE, Answers, held_out, winners
 
+_HELD_OUT = {
+    "condition": "Each condition is held out in turn, and predicted from that person's others.",
+    "question": "Each person has only one condition, so each question is held out in turn instead.",
+    None: "Each person answered only one question, which is predicted with nothing fitted.",
+}
+
 
 class Items(NamedTuple):
     """Answers to compare with models. Each frame is participants by items."""
@@ -63,7 +69,7 @@ def agreement_table(name: str, compared: Items, folded: bool = False) -> Iterato
         {
             "Model": model,
             "r": with_interval(*scores.r, 3),
-            f"r less that of {first}": MISSING
+            f"r − r of {first}": MISSING
             if model == first
             else with_interval(*scores.r_difference, 3),
             "RMSE": with_interval(*scores.rmse, 3),
@@ -76,7 +82,7 @@ def agreement_table(name: str, compared: Items, folded: bool = False) -> Iterato
     if len(answers) >= agreement.MIN_PARTICIPANTS:
         caption.append(
             f"Brackets are 95% intervals from {agreement.RESAMPLES:,} resamples of the "
-            f"{len(answers):,} participants."
+            f"{len(answers):,} participants, centred on the estimate."
         )
     else:
         caption.append(f"Intervals need at least {agreement.MIN_PARTICIPANTS} participants.")
@@ -133,12 +139,9 @@ def best_models(
         }
     ).reset_index(names="model")
     caption = (
-        f"Which model best predicts each participant. Each {unit} is held out in turn and "
-        f"predicted from that person's others. {how} Its parameters are each person's own, "
-        "averaged over their posterior on a grid."
+        f"Which model best predicts each participant. {_HELD_OUT[unit]} {how} The parameters of "
+        "that response model are each person's own, and are averaged over a grid."
     )
-    if unit != "condition":
-        caption += " Conditions cannot be held out, since each person has only one."
     if ties := int((best == TIE).sum()):
         caption += f" For {counted(ties, 'participant')} the best models tie."
     yield Table("best-models", caption, summary)

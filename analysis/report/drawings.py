@@ -166,14 +166,14 @@ def systems_figures(sample: Sample, drawn: Sequence[Drawn]) -> Iterator[Block]:
             commonest = one.counts.head(_DRAWN_SHOWN).items()
             theirs = [(found[s], f"{count:,} of {len(one.rows):,}") for s, count in commonest]
             pictures += _row(theirs, PEOPLE, _DRAWN_SHOWN)
-            pictures += _row([(found[s], "model's choice") for s in likeliest], MODEL, _MODEL_SHOWN)
+            pictures += _row([(found[s], "likeliest") for s in likeliest], MODEL, _MODEL_SHOWN)
             if earlier:
                 labelled = [(found[s], f"{n} of {published.DRAWERS}") for s, n in earlier.items()]
                 pictures += _row(labelled, PUBLISHED, _DRAWN_SHOWN + _MODEL_SHOWN)
         data = pd.DataFrame(rows)
         caption = (
             f"The commonest drawings by {sample.who} after the {name} company (orange), up to "
-            "relabelling, and the mailroom learner's likeliest (blue), with its probability p of "
+            "relabelling, and the mailroom learner's likeliest (blue), with its probability of "
             "each. ✓ marks an instance of the form, and * a copy of the training company "
             f"({sizes[0].condition.links})."
         )
@@ -194,7 +194,7 @@ def _row(systems: list[tuple[dict[str, Any], str]], colour: str, places: int) ->
     pictures = []
     for one, label in systems:
         marks = " ✓" * bool(one["consistent"]) + " *" * bool(one["is_copy"])
-        chance = "p < 0.001" if one["mailroom"] < 0.001 else f"p = {decimal(one['mailroom'], 3)}"
-        caption = f"{label}{marks}\n{chance}"
+        chance = "< 0.001" if one["mailroom"] < 0.001 else decimal(one["mailroom"], 3)
+        caption = f"{label}{marks}\nmodel {chance}"
         pictures.append(Drawing(one["size"], links_of(one["system"]), caption, colour))
     return pictures + [GAP] * (places - len(pictures))

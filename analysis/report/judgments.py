@@ -22,7 +22,7 @@ from blicketlab.model_backend.schema.evidence import INTERVALS, MODELS
 
 MachineTask = Blicket | Sorting
 ITEM = ["condition", "block", "trials", "interval"]
-FIRST_BLOCK = "(first test block)"
+FIRST_BLOCK = "(first shown)"
 _COLUMNS, _ROWS = 4, 5  # of one figure's panels
 
 
@@ -78,7 +78,7 @@ def mean_curves(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
     if not rows["tested"].any():
         raise NotComputable("this part of the study has no test block")
     counts = asks_counts(part)
-    means = _beside_published(item_means(rows[rows["tested"]]), sample.built_in)
+    means = beside_published(item_means(rows[rows["tested"]]), sample.built_in)
     keys = ["block"] if counts else ["block", "trials"]
     curves = dict(iter(means.groupby(["condition", *keys])))
     order = [FIRST_BLOCK, *block_names(part)]
@@ -92,7 +92,7 @@ def mean_curves(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
                 yield _curves_figure(sample, counts, shown, columns, pd.concat(present))
 
 
-def _beside_published(means: pd.DataFrame, study: str | None) -> pd.DataFrame:
+def beside_published(means: pd.DataFrame, study: str | None) -> pd.DataFrame:
     def look_up(condition: str, block: str, trials: int, interval: int) -> tuple[float, float]:
         if interval < 0:
             curve, place = published.COUNTS[str(study)][condition, block], trials
@@ -173,7 +173,7 @@ def curve_shapes(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Itera
     tally = tally.reindex(columns=list(SHAPES), fill_value=0)
     means = item_means(tested).round(6).groupby(keys)
     tally["mean curve"] = means["mean"].agg(shape)
-    tally["schema model"] = means["schema"].agg(lambda curve: shape(curve.round(3)))
+    tally["schema model"] = means["schema"].agg(lambda curve: shape(curve.round(2)))
     orders = {"condition": condition_names(part), "block": [FIRST_BLOCK, *block_names(part)]}
     tally = tally.reset_index().sort_values(
         keys,

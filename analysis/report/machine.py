@@ -7,10 +7,11 @@ import pandas as pd
 from blicketlab.analysis.charts import group
 from blicketlab.analysis.published import blicket as published
 from blicketlab.analysis.report import comparison, judgments
-from blicketlab.analysis.report.blocks import Block, Figure, Section, Text, attempt, in_words
+from blicketlab.analysis.report.blocks import Block, Figure, Section, Table, Text, attempt, in_words
 from blicketlab.analysis.report.judgments import ITEM, MachineTask, asks_counts
 from blicketlab.analysis.report.sample import Sample
 from blicketlab.analysis.statistics import NotComputable
+from blicketlab.analysis.statistics.agreement import correlation
 from blicketlab.analysis.statistics.held_out import Answers
 from blicketlab.analysis.statistics.responses import COUNT, RATING
 from blicketlab.experiments.tasks.sorting import Sorting, SortingCondition, sort_code
@@ -80,9 +81,27 @@ def _comparison(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
         about = "training blocks, where every model has a prediction"
         trained = comparison.items(about, training, ITEM, MODELS, rescale=not counts)
         yield from comparison.agreement_table("comparison-training", trained, folded=True)
+    if sample.built_in in published.SOURCES:
+        yield _against_published(sample, tested)
     how = _COUNT_MODEL if counts else _RATING_MODEL
     what = "Each participant's best model"
     yield from attempt(what, comparison.best_models, sample, [answers], models, how)
+
+
+def _against_published(sample: Sample, tested: pd.DataFrame) -> Table:
+    means = judgments.beside_published(judgments.item_means(tested), sample.built_in)
+    earlier = means["published_mean"].to_numpy()
+    sources = {f"these {sample.who}": means["mean"]} | {model: means[model] for model in MODELS}
+    data = pd.DataFrame(
+        {"source": name, "means": known, "r": float(correlation(earlier, values.to_numpy()))}
+        for name, values in sources.items()
+        if (known := values.count())
+    )
+    caption = (
+        f"Correlations with the published means of {published.SOURCES[str(sample.built_in)]}, "
+        "over those that each source predicts. The models are averaged over this sample's orders."
+    )
+    return Table("against-published", caption, data)
 
 
 def sorting_evidence(condition: SortingCondition) -> Evidence:

@@ -122,4 +122,4 @@ def _parameters(sample: Sample) -> Iterator[str]:
                 versions.setdefault((part["task"], listed), []).append(version)
     for (task, listed), own in versions.items():
         which = "" if set(own) == set(sample.versions) else f" in version {in_words(own)}"
-        yield f"The study file set the {task} task's model parameters{which} to {listed}."
+        yield f"The {task} task's model parameters{which} were fixed at {listed}."

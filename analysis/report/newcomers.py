@@ -96,4 +96,7 @@ def _spelled(links: _Links) -> str:
 def _picture(condition: MailroomCondition, links: _Links, caption: str, colour: str) -> Drawing:
     roles = condition.roles()
     numbered = [(roles.index(sender), roles.index(receiver)) for sender, receiver in links]
-    return Drawing(len(roles), numbered, caption, colour, roles)
+    # The employees stand in a row, with one newcomer above them and the other below.
+    staff = len(condition.staff())
+    places = [complex(2.4 * one / (staff - 1) - 1.2) for one in range(staff)] + [0.95j, -0.95j]
+    return Drawing(len(roles), numbered, caption, colour, roles, places[: len(roles)])

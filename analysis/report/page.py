@@ -3,23 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib.metadata import distribution
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 from blicketlab.analysis import published
 from blicketlab.analysis.export.spelling import csv_text, number
-from blicketlab.analysis.report.blocks import MISSING, Figure, Table, decimal
+from blicketlab.analysis.offline_page import render_page
+from blicketlab.analysis.report.blocks import MISSING, Table, decimal
 from blicketlab.analysis.report.chapters import Chapter
 
-# Beside analysis/ in a clone and in a wheel alike.
-_ROOT = Path(__file__).parents[2]
 MOST_ROWS_SHOWN = 2000
 _HEADINGS = {"r": "r", "rmse": "RMSE", "r_held_out": "r, held out"}
 _HEADINGS |= {"rmse_held_out": "RMSE, held out"}
@@ -39,16 +33,21 @@ def label(chapter: Chapter, chapters: Sequence[Chapter]) -> str:
     return sample.study + (f" ({', '.join(notes)})" if notes else "")
 
 
-def data_files(chapters: Sequence[Chapter], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Gives each figure and table a distinct name, and yields its CSV file's name and text."""
+def name_blocks(chapters: Sequence[Chapter], prefix: str = "") -> None:
+    """Give each figure and table a distinct name that is fit for a file."""
     taken: Counter[str] = Counter()
     for chapter in chapters:
-        for block in (block for section in chapter.sections for block in section.blocks):
-            if isinstance(block, Figure | Table):
-                name = f"{prefix}{slug(label(chapter, chapters))}_{slug(block.name)}"
-                taken[name] += 1
-                block.name = name + f"_{taken[name]}" * (taken[name] > 1)
-                yield f"{block.name}.csv", _csv(block.data.assign(mode=chapter.sample.mode))
+        for block in chapter.exhibits():
+            name = f"{prefix}{slug(label(chapter, chapters))}_{slug(block.name)}"
+            taken[name] += 1
+            block.name = name + f"_{taken[name]}" * (taken[name] > 1)
+
+
+def data_files(chapters: Sequence[Chapter]) -> Iterator[tuple[str, str]]:
+    """The name and text of each figure's and table's CSV file."""
+    for chapter in chapters:
+        for block in chapter.exhibits():
+            yield f"{block.name}.csv", _csv(block.data.assign(mode=chapter.sample.mode))
 
 
 def _csv(data: pd.DataFrame) -> str:
@@ -64,12 +63,11 @@ def _csv(data: pd.DataFrame) -> str:
 
 
 def _shown(table: Table) -> dict[str, Any]:
-    def cell(value: Any) -> str:
-        if pd.isna(value):
-            return MISSING
-        if isinstance(value, float):
-            return decimal(value, 3 if abs(value) < 10 else 1)
-        return str(value)
+    def cells(column: pd.Series) -> list[str]:
+        if not pd.api.types.is_float_dtype(column):
+            return [MISSING if pd.isna(value) else str(value) for value in column]
+        values = column.astype(float)
+        return [decimal(value, 1 if values.abs().max() >= 10 else 3) for value in values]
 
     frame = table.data if table.shown is None else table.shown
     headings = list(map(str, frame))
@@ -79,52 +77,33 @@ def _shown(table: Table) -> dict[str, Any]:
     return {
         "headings": headings,
         "numeric": numeric if table.shown is None else [False] + [True] * (len(headings) - 1),
-        "rows": [list(map(cell, row)) for row in frame.head(MOST_ROWS_SHOWN).to_numpy(object)],
+        "rows": list(zip(*(cells(frame[one].head(MOST_ROWS_SHOWN)) for one in frame), strict=True)),
         "count": len(frame),
     }
 
 
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_ROOT / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["shown"] = _shown
-    return environment
-
-
-def plotly_script() -> str:
-    file = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    return file.read_text(encoding="utf-8")
-
-
-def sections_html(chapter: Chapter) -> str:
+def sections_html(chapters: Sequence[Chapter]) -> str:
     """For the dashboard, which has a frame of its own."""
-    template = _templates().get_template("report/sections.html")
-    return template.render(sections=chapter.sections, anchor="results", files=False)
+    return render_page("report/chapters.html", **_content(chapters), files=False)
 
 
 def page_html(
     title: str, chapters: Sequence[Chapter], about: str, *, plotly_file: str | None = None
 ) -> str:
     """A page that needs no network. Without `plotly_file` it needs no other file either."""
-    static = _ROOT / "static" / "report"
-    assets = {file.name: Markup(file.read_text(encoding="utf-8")) for file in static.iterdir()}
-    return (
-        _templates()
-        .get_template("report/report.html")
-        .render(
-            title=title,
-            about=about,
-            chapters=[(label(chapter, chapters), chapter) for chapter in chapters],
-            references=(published.THESIS, published.THEORY_PAPER, published.CAUSAL_PAPER),
-            assets=assets,
-            plotly_file=plotly_file,
-            plotly=None if plotly_file or not chapters else Markup(plotly_script()),
-            files=plotly_file is None,
-        )
+    return render_page(
+        "report/report.html",
+        **_content(chapters),
+        title=title,
+        about=about,
+        plotly_file=plotly_file,
+        files=plotly_file is None,
     )
+
+
+def _content(chapters: Sequence[Chapter]) -> dict[str, Any]:
+    return {
+        "chapters": [(label(chapter, chapters), chapter) for chapter in chapters],
+        "references": (published.THESIS, published.THEORY_PAPER, published.CAUSAL_PAPER),
+        "shown": _shown,
+    }

@@ -1,17 +1,22 @@
 """The sessions that are analysed together: those of one study, design and mode."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 from pydantic import ValidationError
 
+from blicketlab.analysis.export.loading import Deleted
 from blicketlab.analysis.published import built_in_designs
 from blicketlab.experiments.step import Json
 from blicketlab.experiments.task import Task, installed_tasks
+from blicketlab.experiments.wording import STORED
 from blicketlab.model_backend.errors import InputError
 
+ANALYSED_TABLES = frozenset(
+    ["sessions", "ratings", "sorts", "links", "drawings", "newcomers", "demographics", "texts"]
+)
 _MODES = ("live", "pilot", "bot")
 _STAMPS = {"bot": "SIMULATED participants (bots)", "pilot": "PILOT sessions, possibly simulated"}
 
@@ -39,11 +44,11 @@ class Sample:
         """None stands for a task whose package is not installed."""
         tasks = installed_tasks()
         try:
-            # Without the wording, whose keys may differ in the release that made the export.
-            parts = [part | {"text": {}} for part in self.definition["parts"]]
             return [
-                tasks[part["task"]].model_validate(part) if part["task"] in tasks else None
-                for part in parts
+                tasks[part["task"]].model_validate(part, context=STORED)
+                if part["task"] in tasks
+                else None
+                for part in self.definition["parts"]
             ]
         except (ValidationError, KeyError, TypeError):
             raise InputError(
@@ -77,10 +82,9 @@ def condition_names(part: Task) -> list[str]:
 
 
 def samples(
-    tables: Mapping[str, pd.DataFrame], studies: Mapping[str, Json], deleted: Sequence[Json] = ()
+    tables: Mapping[str, pd.DataFrame], studies: Mapping[str, Json], deleted: Deleted
 ) -> Iterator[Sample]:
     """People come before pilots, and pilots before bots."""
-    erased = {(one["study"], one["design"], one["mode"]): one["sessions"] for one in deleted}
     sessions = tables["sessions"]
     for column, known in (("mode", _MODES), ("version", studies)):
         if len(odd := sessions.index[~sessions[column].isin(list(known))]):
@@ -90,5 +94,5 @@ def samples(
         in_mode = sessions[sessions["mode"] == mode]
         for (study, design), own in in_mode.groupby(["study", "design"], sort=False):
             versions = {version: studies[version] for version in own["version"].unique()}
-            count = erased.get((study, design, mode), 0)
+            count = deleted.get((study, design, mode), 0)
             yield Sample(study, design, mode, own, versions, count, tables)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from plotly.offline import get_plotlyjs
+
 from blicketlab.analysis.export.loading import Export
 from blicketlab.analysis.output import staged
 from blicketlab.analysis.report import page
@@ -31,7 +33,8 @@ def write_report(
         for sample in found:
             advance(0, 1)
             chapters.append(chapter(sample, export.version, advance if fit else None))
-        for name, text in page.data_files(chapters, f"{file.stem}_" * named):
+        page.name_blocks(chapters, f"{page.slug(file.stem)}_" * named)
+        for name, text in page.data_files(chapters):
             (stage / name).write_text(text, encoding="utf-8", newline="")
         html = page.page_html("Results", chapters, _about(export))
         (stage / file.name).write_text(html, encoding="utf-8")
@@ -41,12 +44,13 @@ def write_report(
 def write_first_figures(folder: Path) -> None:
     """A page in the export's `figures` folder for each study."""
     export = Export(folder)
-    chapters = list(map(first_look, samples(export, export.studies)))
+    chapters = list(map(first_look, samples(export, export.studies, export.deleted)))
     if not chapters:
         return
+    page.name_blocks(chapters)
     figures = folder / "figures"
     figures.mkdir()
-    (figures / "plotly.min.js").write_text(page.plotly_script(), encoding="utf-8")
+    (figures / "plotly.min.js").write_text(get_plotlyjs(), encoding="utf-8")
     about = f"{_about(export)} `blicketlab report` gives the full analyses."
     for study in dict.fromkeys(one.sample.study for one in chapters):
         own = [one for one in chapters if one.sample.study == study]

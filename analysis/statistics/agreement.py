@@ -17,7 +17,7 @@ MIN_PARTICIPANTS = 4  # fewer have too few distinct resamples for an interval, o
 
 
 class Estimate(NamedTuple):
-    """With a 95% percentile bootstrap interval. Any of them is NaN where it is undefined."""
+    """With a 95% bootstrap interval. Any of them is NaN where it is undefined."""
 
     value: float
     low: float
@@ -56,7 +56,9 @@ def agreements(
     scores[BASELINE] = np.full(len(weights), np.nan), spread
     first = next(iter(scores.values()))[0]
     return {
-        model: Agreement(_estimate(r), _estimate(rmse), _estimate(r - first))
+        model: Agreement(
+            _estimate(r, -1, 1), _estimate(rmse, 0, np.inf), _estimate(r - first, -2, 2)
+        )
         for model, (r, rmse) in scores.items()
     }
 
@@ -99,9 +101,14 @@ def _centred(values: np.ndarray) -> np.ndarray:
     return values - _average(values)[..., None]
 
 
-def _estimate(values: np.ndarray) -> Estimate:
-    """The first value is the sample's own, and the rest are resamples'."""
+def _estimate(values: np.ndarray, least: float, most: float) -> Estimate:
+    """The first value is the sample's own, and the rest are resamples'.
+
+    A resample's means are noisier than the sample's, so every model fits them worse. Their
+    percentiles are therefore moved to lie around the sample's value.
+    """
     resampled = values[1:][~np.isnan(values[1:])]
     if np.isnan(values[0]) or not len(resampled):
         return Estimate(float(values[0]), np.nan, np.nan)
-    return Estimate(float(values[0]), *np.quantile(resampled, [0.025, 0.975]).tolist())
+    ends = values[0] + np.quantile(resampled, [0.025, 0.975]) - np.median(resampled)
+    return Estimate(float(values[0]), *np.clip(ends, least, most).tolist())

@@ -13,11 +13,11 @@ from blicketlab.analysis.statistics.responses import ResponseModel
 
 TIE = "tie"
 _PEOPLE_AT_ONCE = 100
-_TIE_MARGIN = 1e-6
+_TIE_MARGIN = 1e-3
 
 
 class Answers(NamedTuple):
-    """`rows` has session, condition, `column`, and each model's prediction."""
+    """`rows` has session, condition, question, `column`, and each model's prediction."""
 
     rows: pd.DataFrame
     response_model: ResponseModel
@@ -26,24 +26,27 @@ class Answers(NamedTuple):
 
 class HeldOut(NamedTuple):
     scores: pd.DataFrame  # log likelihoods, by session (rows) and model
-    unit: str  # what was held out in turn
+    unit: str | None  # what was held out in turn, if there was more than one of anything
 
 
 def held_out(kinds: Sequence[Answers], models: Sequence[str]) -> HeldOut:
     """Each condition is predicted from the person's others, with the response model's parameters
-    averaged over their posterior. Someone who has only one condition has blocks or drawings held
-    out instead: a column `question` tells those apart.
+    averaged over their posterior.
+
+    Someone who has only one condition has each `question` held out instead. With only one of
+    those, the parameters are averaged over their prior.
     """
-    for unit in ("condition", "question"):
-        usable = [
-            kind
-            for kind in kinds
-            if len(kind.rows) and kind.rows.groupby("session")[unit].nunique().min() > 1
-        ]
-        if usable:
-            first, *others = (_scores(kind, unit, models) for kind in usable)
-            return HeldOut(sum(others, first), unit)
-    raise NotComputable("each participant needs two conditions or questions, to hold one out")
+    kinds = [kind for kind in kinds if len(kind.rows)]
+    if not kinds:
+        raise NotComputable("there is no answer that every model predicts")
+    several = (
+        unit
+        for unit in ("condition", "question")
+        if any(kind.rows.groupby("session")[unit].nunique().max() > 1 for kind in kinds)
+    )
+    unit = next(several, None)
+    each = pd.concat(_scores(kind, unit or "condition", models) for kind in kinds)
+    return HeldOut(each.groupby("session", sort=False).sum(), unit)
 
 
 def winners(scores: pd.DataFrame) -> pd.Series:
@@ -62,14 +65,16 @@ def _scores(answers: Answers, unit: str, models: Sequence[str]) -> pd.DataFrame:
         pairs = response_model.rounded(predicted) + 1j * rows[column].to_numpy(float)
         case, distinct = pd.factorize(pairs)
         cases = np.column_stack([distinct.real, distinct.imag])
-        table = response_model.log_likelihoods(cases, model == BASELINE)
+        table = response_model.log_likelihoods(cases, model == BASELINE).astype(np.float32)
         place = (person * len(folds) + fold, case)
-        tally = csr_array((np.ones(len(rows)), place), (len(sessions) * len(folds), len(cases)))
+        tally = csr_array(
+            (np.ones(len(rows), np.float32), place), (len(sessions) * len(folds), len(cases))
+        )
         step = _PEOPLE_AT_ONCE * len(folds)
         chunks = (tally[start : start + step] @ table for start in range(0, tally.shape[0], step))
         by_fold = (chunk.reshape(-1, len(folds), table.shape[1]) for chunk in chunks)
         scores[model] = np.concatenate(list(map(_leave_one_out, by_fold)))
-    return pd.DataFrame(scores, pd.Index(sessions, name="session"))
+    return pd.DataFrame(scores, pd.Index(sessions, name="session"), dtype=float)
 
 
 def _leave_one_out(by_fold: np.ndarray) -> np.ndarray:
@@ -79,6 +84,6 @@ def _leave_one_out(by_fold: np.ndarray) -> np.ndarray:
 
 
 def _log_sum(logs: np.ndarray) -> np.ndarray:
-    """Over the last axis. Five times as fast as SciPy's, which allows for infinities."""
+    """Over the last axis. Quicker than SciPy's, which allows for infinities."""
     top = logs.max(axis=-1)
     return top + np.log(np.exp(np.maximum(logs - top[..., None], -50)).sum(axis=-1))

@@ -1,0 +1,46 @@
+import json
+
+import click
+
+from blicketlab.commands._shared import json_option, progress_bar
+
+
+@click.command()
+@click.argument("name", metavar="STUDY")
+@click.option(
+    "--noise",
+    type=click.FloatRange(0, 10),
+    default=1.0,
+    show_default=True,
+    help="Scales every source of error. 1 is an SD of 0.9 rating points, or 10 in 100.",
+)
+@click.option(
+    "--bots",
+    "kinds",
+    type=click.Choice(["matched", "quirky"]),
+    multiple=True,
+    default=["matched", "quirky"],
+    help="Whether bots answer as the analysis assumes, or not.  [default: both]",
+)
+@click.option(
+    "--target",
+    type=click.FloatRange(0.5, 0.99),
+    default=0.8,
+    show_default=True,
+    help="The power wanted.",
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@json_option
+def command(
+    name: str, noise: float, kinds: tuple[str, ...], target: float, seed: int, as_json: bool
+) -> None:
+    """Find how many participants tell a study's models apart."""
+    from blicketlab.analysis.power import power
+    from blicketlab.analysis.results.power import PowerResult
+    from blicketlab.experiments.study_file import load_study
+
+    study = load_study(name)
+    with progress_bar("Simulating") as progress:
+        parts = power(study, noise, list(dict.fromkeys(kinds)), target, seed, progress)
+    result = PowerResult(study.name, len(study.cells), noise, target, parts)
+    click.echo(json.dumps(result.to_dict()) if as_json else result.summary())

@@ -1,0 +1,97 @@
+"""The page of group results, and the downloads of the export and the report."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import orjson
+from flask import Blueprint, Response, current_app, render_template, request
+
+from blicketlab.server.dashboard.access import read
+from blicketlab.server.lab import current_lab
+from blicketlab.server.model_process import ModelFailure, ModelProcess
+from blicketlab.server.refusal import Refusal
+from blicketlab.server.storage.log import count_sessions
+
+MODES = {"live": "People", "pilot": "Pilots", "bot": "Bots"}
+
+blueprint = Blueprint("results", __name__)
+# Apart from the participants' models, and from each other: a download can take a while.
+_viewer, _packer = ModelProcess(), ModelProcess()
+
+
+@blueprint.get("/results")
+def page() -> str:
+    counts = read(count_sessions)
+    names = list(dict.fromkeys([*current_lab().studies, *(name for name, _ in counts)]))
+    name = request.args.get("study", "")
+    # Unless told otherwise, the most people; failing those, the most pilots or bots.
+    choices = [(one, mode) for one in ([name] if name in names else names) for mode in MODES]
+    name, mode = max(choices, key=lambda c: (c in counts and c[1] == "live", counts.get(c, 0)))
+    if request.args.get("mode") in MODES:
+        mode = request.args["mode"]
+    return render_template(
+        "dashboard/results.html", names=names, name=name, mode=mode, modes=MODES, counts=counts
+    )
+
+
+def _chosen() -> tuple[str, str]:
+    name, mode = request.args.get("study", ""), request.args.get("mode", "live")
+    known = name in current_lab().studies or any(name == one for one, _ in read(count_sessions))
+    if not known or mode not in MODES:
+        raise Refusal(404, "unknown_study", "There is no such study or kind of session here.")
+    return name, mode
+
+
+@blueprint.errorhandler(ModelFailure)
+def _failed(failure: ModelFailure) -> tuple[dict[str, str], int]:
+    return {"message": f"The analysis stopped: {failure}."}, 500
+
+
+@blueprint.get("/api/results/view")
+def view() -> Response:
+    return Response(_viewer.call(_view, current_lab().url, *_chosen()), mimetype="application/json")
+
+
+@blueprint.get("/results/download")
+def download() -> Response:
+    """`what` is export or report. Dashboards hear `packing` as it is made."""
+    name, mode = _chosen()
+    what = "report" if request.args.get("what") == "report" else "export"
+    socketio = current_app.extensions["socketio"]
+
+    def tell(percent: int) -> None:
+        socketio.emit("packing", {"study": name, "mode": mode, "what": what, "percent": percent})
+
+    scratch = tempfile.TemporaryDirectory(prefix="blicketlab-")
+    try:
+        where = Path(scratch.name)
+        archive = _packer.call(_pack, current_lab().url, name, mode, what, where, progress=tell)
+    except BaseException:
+        scratch.cleanup()
+        raise
+    response = Response(_chunks(archive), mimetype="application/zip")
+    response.call_on_close(scratch.cleanup)
+    response.content_length = archive.stat().st_size
+    response.headers.set("Content-Disposition", "attachment", filename=f"{name}-{mode}-{what}.zip")
+    return response
+
+
+def _chunks(file: Path) -> Iterator[bytes]:
+    with file.open("rb") as content:
+        yield from iter(lambda: content.read(1 << 18), b"")
+
+
+# These two run in a child process, and spare the web process the imports.
+def _view(url: str, name: str, mode: str) -> bytes:
+    from blicketlab.server.group_view import group_view
+
+    return orjson.dumps(group_view(url, name, mode))
+
+
+def _pack(
+    url: str, name: str, mode: str, what: str, scratch: Path, progress: Callable[[int], None]
+) -> Path:
+    from blicketlab.server.group_view import pack
+
+    return pack(url, name, mode, what, scratch, progress)
