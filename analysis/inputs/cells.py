@@ -14,7 +14,9 @@ _GROUPED = {
     for mark, others in ((".", ","), (",", "."))
 }
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\ufeff\ufffe\uffff]"
+)
 
 
 def tidy(text: str) -> str:
@@ -22,6 +24,11 @@ def tidy(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split()) if " " in text or not text.isprintable() else text
+
+
+def inert(text: str) -> str:
+    """The text as it must be written to a CSV file, lest a spreadsheet run it as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
 def keyword(text: str) -> str:

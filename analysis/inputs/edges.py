@@ -1,15 +1,20 @@
 """Edge lists: one row per event or pair, perhaps with a weight."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blicketlab.analysis.inputs import cells
 from blicketlab.analysis.inputs.grid import Grid, quoted
 from blicketlab.analysis.inputs.matrix import Matrix, is_word
-from blicketlab.analysis.inputs.table import MAX_TITLE_ROWS, Names, Table, find_table, table_at
+from blicketlab.analysis.inputs.table import MAX_TITLE_ROWS, Names, Row, Table, find_table, table_at
 from blicketlab.model_backend.errors import InputError
 
+MAX_LISTED_ENTITIES = 2_000  # the models have their own, lower limits
+_MAX_COLUMNS = 100
 _ENDS = [
     ("from", "to"),
     ("source", "target"),
@@ -25,7 +30,8 @@ _ENDS = [
 _WEIGHTS = (
     dict.fromkeys(["count", "counts", "n", "frequency", "freq", "times", "wins"], "relation")
     | dict.fromkeys(["distance", "dissimilarity"], "distance")
-    | {"similarity": "similarity", "weight": "", "weights": "", "value": ""}
+    | dict.fromkeys(["weight", "weights", "value", "rating", "score"], "")
+    | {"similarity": "similarity"}
 )
 _NOT_WEIGHTS = {"id", "index", "sequence", "seq", "trial", "session", "time", "date", "day", "year"}
 
@@ -42,44 +48,61 @@ class EdgeList:
         """The kind of data, if the table leaves no doubt."""
         if self.weight is None:
             return "relation"
-        if kind := _WEIGHTS[cells.keyword(self.weight)]:
+        heading = cells.keyword(self.weight)
+        if kind := _WEIGHTS[heading]:
             return kind
+        weights = np.array(self.table.read(Row.number, self.weight))
+        if (weights % 1).any() or heading in ("rating", "score"):
+            return None
         # Similarities and distances would be given for every pair, and alike in both directions.
-        weights: dict[frozenset[str], set[float]] = {}
-        for row in self.table:
-            pair = frozenset(row.text(end) for end in self.ends)
-            weights.setdefault(pair, set()).add(row.number(self.weight))
-        entities = len(frozenset().union(*weights))
-        complete = sum(len(pair) == 2 for pair in weights) == entities * (entities - 1) // 2
-        whole = all(weight.is_integer() for found in weights.values() for weight in found)
-        differ = any(len(found) > 1 for found in weights.values())
-        return "relation" if whole and (differ or not complete) else None
+        names, _, ends = self._numbered
+        pairs = ends.min(axis=1) * len(names) + ends.max(axis=1)
+        listed, first, which = np.unique(pairs, return_index=True, return_inverse=True)
+        complete = (listed // len(names) != listed % len(names)).sum() == math.comb(len(names), 2)
+        return "relation" if not complete or (weights != weights[first][which]).any() else None
 
-    def matrix(self, max_entities: int, add_repeats: bool) -> Matrix:
-        """(n, n) weights, NaN for a pair that is not listed."""
-        names, weights = Names(), dict[tuple[int, int], float]()
-        first_rows: dict[int, int] = {}
-        for row in self.table:
-            a, b = (names.number(row, end) for end in self.ends)
-            if len(names.numbers) > max_entities:
-                raise row.error(f"there are more than the limit of {max_entities:,} entities.")
-            for end in (a, b):
-                first_rows.setdefault(end, self.table.grid.row_numbers[row.index])
-            if add_repeats:
-                count = row.count(self.weight) if self.weight else 1
-                weights[a, b] = weights.get((a, b), 0) + count
-            elif self.weight is None:
-                raise row.error("expected a column 'value' beside the two names.")
-            elif weights.setdefault((a, b), row.number(self.weight)) != row.number(self.weight):
-                raise row.error("this pair has another value above. Expected one for each pair.")
-        values = np.full((len(names.numbers),) * 2, np.nan)
-        values[tuple(np.transpose(list(weights)))] = list(weights.values())
-        labels = list(names.numbers)
-        return Matrix(self.table.name, values, list(first_rows.values()), labels, labels)
+    def matrix(self, add_repeats: bool) -> Matrix:
+        """(n, n) counts, or else (n, n) values with NaN for a pair that is not listed."""
+        names, first_rows, ends = self._numbered
+        values = np.full((len(names),) * 2, 0.0 if add_repeats else np.nan)
+        if add_repeats:
+            counts = np.ones(len(ends))
+            if self.weight:
+                counts[:] = self.table.read(Row.count, self.weight)
+            np.add.at(values, tuple(ends.T), counts)
+            if "type" in self.table:  # as Gephi writes it
+                both = np.array([text.lower() == "undirected" for text in self.table.texts("type")])
+                np.add.at(values, tuple(ends[both].T[::-1]), counts[both])
+        elif self.weight is None:
+            raise self.table.grid.error(0, "expected a column 'value' beside the two names.")
+        else:
+            weights = np.array(self.table.read(Row.number, self.weight))
+            values[tuple(ends.T)] = weights
+            if (differs := values[tuple(ends.T)] != weights).any():
+                problem = "this pair is listed again with another value. Average them."
+                raise self.table.grid.error(int(differs.argmax()) + 1, problem)
+        return Matrix(self.table.name, values, first_rows, names, names)
+
+    @cached_property
+    def _numbered(self) -> tuple[list[str], list[int], NDArray[np.int64]]:
+        """The names, the row in which each first appears, and each edge's two ends."""
+        names, first_rows = Names(), dict[int, int]()
+
+        def number(row: Row, column: str) -> int:
+            entity = names.number(row, column)
+            if entity == MAX_LISTED_ENTITIES:
+                raise row.error(f"there are more than the limit of {entity:,} entities.")
+            first_rows.setdefault(entity, self.table.grid.row_numbers[row.index])
+            return entity
+
+        ends = np.reshape(self.table.read(number, *self.ends), (-1, 2))
+        return list(names.numbers), list(first_rows.values()), ends
 
 
 def find_edge_list(grid: Grid, kind: str | None) -> EdgeList | None:
     """The grid as an edge list, if its headings or its two columns of names say that it is one."""
+    if len(grid.rows[-1]) > _MAX_COLUMNS:
+        return None
     for ends in _ENDS:
         if (table := find_table(grid, [ends])) is not None and not _is_matrix(table, ends):
             return _with_weight(table, ends)
@@ -96,9 +119,12 @@ def find_edge_list(grid: Grid, kind: str | None) -> EdgeList | None:
         named = last[:2]  # too tall for a square, so the entities must be numbered
     pairs = [(a, b) for a in named for b in named if a < b]
     shared = [(a, b) for a, b in pairs if set(columns[a][1:]) & set(columns[b][1:]) - {""}]
-    if not shared and not (len(pairs) == 1 and (kind == "relation" or len(last) == 2)):
+    if not shared and not (len(pairs) == 1 and kind == "relation"):
         return None
     a, b = (shared or pairs)[0]
+    has_names = len(set(columns[named[0]])) == len(grid.rows)
+    if kind is None and has_names and (len(last) > 3 or named[0] < a):
+        return None  # one row for each entity, with text among its features
     first, below = grid.rows[0], set(columns[a][1:] + columns[b][1:])
     is_edge = {columns[a][0], columns[b][0]} & below or not all(
         is_word(text) for text in first if text
@@ -134,8 +160,8 @@ def _with_weight(table: Table, ends: tuple[str, str]) -> EdgeList:
         both = " and ".join(map(quoted, weights[:2]))
         raise table.grid.error(0, f"both {both} could be the weights. Keep one.")
     for column in [] if weights else others:
-        texts = [row.raw(column) for row in table if not row.is_missing(column)]
-        counts_rows = texts == [str(row.index) for row in table]
+        texts = [text for text in table.texts(column) if not cells.is_missing(text)]
+        counts_rows = texts == [str(number + 1) for number in range(len(table))]
         is_known = _NOT_WEIGHTS.intersection(cells.keyword(column).split("_"))
         if texts and not any(map(is_word, texts[:50])) and not counts_rows and not is_known:
             problem = "if these numbers are weights, name the column 'weight'. If not, remove it."

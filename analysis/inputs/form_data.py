@@ -1,7 +1,7 @@
 """The data for form discovery: what kind a table is, and whether it holds what that kind needs."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from blicketlab.model_backend.errors import InputError
 from blicketlab.model_backend.forms.discover import KINDS
 
 MIN_ENTITIES = 3
-MAX_LISTED_ENTITIES = 2_000  # of an edge list; the models have their own, lower limits
 
 _OTHER_PROGRAMS = {
     "Pajek": re.compile(r"\*(vertices|network)\b", re.IGNORECASE),
@@ -92,10 +91,7 @@ def _read(grid: Grid, kind: str | None) -> tuple[Matrix, str]:
     if kind != "features" and (edges := find_edge_list(grid, kind)) is not None:
         if (kind := kind or edges.evident_kind()) is None:
             raise _ask(grid.name, KINDS[1:])
-        matrix = edges.matrix(MAX_LISTED_ENTITIES, add_repeats=kind == "relation")
-        if kind == "relation":
-            matrix = replace(matrix, values=np.nan_to_num(matrix.values))
-        return matrix, kind
+        return edges.matrix(add_repeats=kind == "relation"), kind
     matrix = read_matrix(grid)
     if not matrix.values.size:
         raise InputError(f"{grid.name}: expected columns of numbers beside the names.")
@@ -106,6 +102,8 @@ def _read(grid: Grid, kind: str | None) -> tuple[Matrix, str]:
     named = matched(matrix)
     square = named or squared(matrix)
     if square is None:
+        if kind is None and _could_be_edges(matrix):
+            raise _ask(grid.name, ("features", "relation"))
         if kind is None:
             return matrix, "features"
         height, width = matrix.values.shape
@@ -113,8 +111,22 @@ def _read(grid: Grid, kind: str | None) -> tuple[Matrix, str]:
             f"{grid.name}: --kind {kind} needs a square table, a triangle or an edge list, but "
             f"this has {height} rows and {width} columns of numbers."
         )
+    if len(square.values) < MIN_ENTITIES:
+        return square, kind or "features"  # too small for any kind, as the caller will say
     kind = kind or _kind_of_square(square, named is not None)
     return (matrix if kind == "features" else square), kind
+
+
+def _could_be_edges(matrix: Matrix) -> bool:
+    """Whether two or three columns of numbers could be pairs of numbered entities."""
+    ends = matrix.values[:, :2]
+    if matrix.names and all(map(str.isdecimal, matrix.names)):
+        ends = np.column_stack([np.array(matrix.names, dtype=float), ends[:, 0]])
+    elif matrix.names:
+        return False
+    width = matrix.values.shape[1] + bool(matrix.names)
+    is_numbering = (ends >= 0).all() and (ends % 1 == 0).all() and not _is_binary(ends[:, -1])
+    return bool(width in (2, 3) and is_numbering and np.isin(*ends.T).any())
 
 
 def _refuse_other_programs(grid: Grid) -> None:
@@ -147,7 +159,8 @@ def _kind_of_square(matrix: Matrix, names_match: bool) -> str:
         return "similarity"
     if not symmetric and whole and (_is_binary(values) or (hollow and not _mirrors_itself(values))):
         return "relation"
-    raise _ask(matrix.source, KINDS[1:] if names_match or not _is_binary(values) else KINDS)
+    kinds = KINDS[1:] if names_match or not _is_binary(values) else KINDS
+    raise _ask(matrix.source, kinds if whole else kinds[:-1])
 
 
 def _mirrors_itself(values: Floats) -> bool:
@@ -169,8 +182,9 @@ def _features(matrix: Matrix) -> Floats:
         raise matrix.error(int(seen.any(axis=1).argmin()), None, "expected at least one value.")
     used = matrix.values[:, seen.any(axis=0)]
     if (np.nanmin(used, axis=0) == np.nanmax(used, axis=0)).all():
+        hint = "" if seen.all() else " An empty cell means 'not known': write 0 for 'no'."
         raise InputError(
-            f"{matrix.source}: every feature is constant, so there is no form to find."
+            f"{matrix.source}: every feature is constant, so there is no form to find.{hint}"
         )
     return matrix.values
 
@@ -211,10 +225,12 @@ def _proximities(matrix: Matrix, kind: str, scale: tuple[float, float] | None) -
         expected = f"a similarity from {low:g} to {high:g}. "
         hint = "Give the ends of the scale with --scale LOW HIGH, such as 1 9, 0 100 or -1 1."
         matrix.refuse(np.abs(values - 0.5) > 0.5 + 1e-9, expected + hint)
+        if scale and high > 1 and np.nanmax(matrix.values) <= 1 and not _is_binary(matrix.values):
+            raise InputError(f"{matrix.source}: no similarity is above 1. Leave out the scale.")
     values[own & np.isnan(values)] = kind == "similarity"
     uneven = np.abs(values - values.T) > 0.011 * np.ptp(values)  # more than rounding
     matrix.refuse(uneven, "the same value as across the diagonal. Average the two halves.")
-    return (values + values.T) / 2
+    return values / 2 + values.T / 2
 
 
 def _is_binary(values: Floats) -> bool:

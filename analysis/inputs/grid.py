@@ -6,7 +6,8 @@ import os
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -37,7 +38,11 @@ MAX_CELLS = 5_000_000
 # offer, a short file with one accent can be taken for the wrong one.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _MATLAB_HEADER = re.compile(rb"MATLAB \d\.\d MAT-file")
-TOTALS = frozenset(["total", "totals", "total:", "sum", "grand_total"])
+_NOTE = re.compile(r"(notes?|sources?)\b|[#*`]|(\S+ ){3}", re.IGNORECASE)
+SUMMARIES: dict[str, Callable[[Sequence[float]], float]] = {
+    **dict.fromkeys(["total", "totals", "total:", "sum", "grand_total"], sum),
+    **dict.fromkeys(["mean", "average"], lambda numbers: sum(numbers) / len(numbers)),
+}
 
 
 @dataclass(frozen=True)
@@ -63,24 +68,36 @@ class Grid:
         return InputError(f"{self.name}, row {self.row_numbers[row]}{place}: {problem}")
 
     def from_row(self, row: int) -> "Grid":
-        """The grid without the title rows above `rows[row]`, or a row of totals at its foot."""
-        stop = -1 if self._ends_with_totals(row) else None
+        """The grid without the title rows above `rows[row]`, or totals and means at its foot."""
+        stop = len(self.rows)
+        while stop > row + 2 and self._sums_up(row + 1, stop - 1):
+            stop -= 1
         return replace(self, rows=self.rows[row:stop], row_numbers=self.row_numbers[row:stop])
 
-    def _ends_with_totals(self, top: int) -> bool:
-        filled = [(column, text) for column, text in enumerate(self.rows[-1]) if text]
-        labels = [text for _, text in filled if cells.keyword(text) in TOTALS]
-        body = self.rows[top + 1 : -1]
-        if len(labels) != 1 or not body:
+    def _sums_up(self, top: int, foot: int) -> bool:
+        filled = [(column, text) for column, text in enumerate(self.rows[foot]) if text]
+        labels = [text for _, text in filled[:30] if cells.keyword(text) in SUMMARIES]
+        if len(labels) != 1:
             return False
-        for column, text in filled:
-            above = (row[column] for row in body if column < len(row))
-            total = sum(cells.to_number(cell, self.decimal_mark) or 0 for cell in above)
-            stated = cells.to_number(text, self.decimal_mark)
-            adds_up = stated is not None and math.isclose(stated, total, rel_tol=1e-3, abs_tol=0.01)
-            if text not in labels and not adds_up:
-                return False
-        return True
+        label, mark, body = labels[0], self.decimal_mark, self.rows[top:foot]
+        while len(body) > 1 and SUMMARIES.keys() & map(cells.keyword, body[-1][:30]):
+            body.pop()  # means below totals, or the other way round
+
+        def numbers_in(column: int) -> list[float]:
+            found = (cells.to_number(row[column], mark) for row in body if column < len(row))
+            return [number for number in found if number is not None]
+
+        return all(
+            is_summary(label, cells.to_number(text, mark), numbers_in(column))
+            for column, text in filled
+            if text != label
+        )
+
+
+def is_summary(label: str, stated: float | None, numbers: Sequence[float]) -> bool:
+    """Whether `stated` is, after rounding, the total or the mean that its label promises."""
+    true = SUMMARIES[cells.keyword(label)](numbers or [0])
+    return stated is not None and math.isclose(stated, true, rel_tol=1e-3, abs_tol=0.051)
 
 
 def quoted(text: str) -> str:
@@ -188,8 +205,20 @@ def _read_array(array: Any) -> Grid:
 
 
 def _grid(name: str, rows: Iterable[tuple[int, Sequence[object]]], **traits: bool) -> Grid:
-    kept = list(_filled_rows(name, rows))
+    kept = _without_footnotes(list(_filled_rows(name, rows)))
     return Grid(name, [row for _, row in kept], [number for number, _ in kept], **traits)
+
+
+def _without_footnotes(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """Lone sentences below the table are notes, if an empty row or a comment mark sets them off."""
+    end = len(rows)
+    while end and not any(rows[end - 1][1][1:]) and _NOTE.match(rows[end - 1][1][0]):
+        end -= 1
+    if not 2 <= end < len(rows):
+        return rows
+    (before, _), (last, _), (first_note, note) = rows[end - 2 : end + 1]
+    is_set_off = first_note - last > last - before or note[0].startswith(("# ", "```"))
+    return rows[:end] if is_set_off else rows
 
 
 def _filled_rows(
@@ -199,8 +228,7 @@ def _filled_rows(
     for number, values in rows:
         size += len(values) or 1
         _check_size(name, size)
-        row = [_spell(value) for value in values]
-        if any(row):
+        if any(row := _spell_row(values)):
             yield number, row
 
 
@@ -209,7 +237,18 @@ def _check_size(name: str, size: int) -> None:
         raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells.")
 
 
+def _spell_row(values: Sequence[Any]) -> list[str]:
+    """Most rows are text with nothing to tidy beyond their first cell, which one look can tell."""
+    with suppress(TypeError, IndexError):
+        rest = "".join(values[1:])
+        if rest.isascii() and rest.isprintable() and " " not in rest:
+            return [_spell(values[0]), *values[1:]]
+    return list(map(_spell, values))
+
+
 def _spell(value: object) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
+    if isinstance(value, int):
+        return str(value)
     return "" if value is None else cells.tidy(str(value))

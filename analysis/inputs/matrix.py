@@ -1,13 +1,14 @@
 """A table of numbers with entities in its rows, with or without a header and a column of names."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blicketlab.analysis.inputs import cells
-from blicketlab.analysis.inputs.grid import TOTALS, Grid, quoted
+from blicketlab.analysis.inputs.grid import SUMMARIES, Grid, is_summary, quoted
 from blicketlab.analysis.inputs.table import MAX_TITLE_ROWS, has_no_heading, is_row_index
 from blicketlab.model_backend.errors import InputError
 
@@ -17,6 +18,9 @@ _NAME_HEADING = re.compile(
     r"(.*_)?(entity|entities|names?|id|labels?|items?|objects?|nodes?|stimulus|subject|participant)"
     r"|index|features|similarity|distance|relation"
 )
+_NOTES_HEADING = re.compile(r"(note|remark|comment|description)s?")
+_DIAGONAL_MARKS = frozenset(["x", "xx", "xxx", "×", "*", "**", "--", "---", "\\", "/"])
+_PLAIN = str.maketrans("", "", "0123456789+-.eE\n")
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Matrix:
     def error(self, row: int, column: int | None, problem: str) -> InputError:
         """A mistake in one row or cell."""
         place = f"{self.source}, row {self.row_numbers[row]}"
-        if self.names:
+        if self.names and self.names[row]:
             place += f" ({quoted(self.names[row])})"
         if column is not None:
             heading = self.headings[column] if self.headings else ""
@@ -66,6 +70,7 @@ def read_matrix(grid: Grid) -> Matrix:
     header, rows = _aligned(header, body, ragged=triangle is not None)
     label = _name_column(header, rows, body)
     kept = [j for j in range(len(rows[0])) if j != label and not _is_index(header, rows, j, label)]
+    kept = [j for j in kept if not (header and _holds_notes(header[j], rows, j))]
     matrix = Matrix(
         grid.name,
         np.empty((len(rows), len(kept))),
@@ -77,6 +82,7 @@ def read_matrix(grid: Grid) -> Matrix:
     _check_names(matrix)
     for index, row in enumerate(rows):
         _fill_row(matrix, index, [row[j] for j in kept], grid.decimal_mark)
+    matrix.refuse(np.abs(matrix.values) > 1e100, "a number within ±1e100.")
     return _without_totals(matrix)
 
 
@@ -84,6 +90,7 @@ def is_word(text: str) -> bool:
     """Whether a cell is neither a number in any spelling, nor a yes or no, nor missing."""
     if cells.is_missing(text) or cells.keyword(text) in ("yes", "no", "true", "false"):
         return False
+    text = text.removesuffix("%").rstrip()
     return cells.to_number(text) is None and cells.to_number(text, ",") is None
 
 
@@ -92,10 +99,16 @@ def _extent(row: list[str]) -> int:
 
 
 def _without_empty_columns(grid: Grid) -> Grid:
-    used = set().union(*({j for j, text in enumerate(row) if text} for row in grid.rows))
-    if len(used) == max(map(len, grid.rows)):
-        return grid
-    return replace(grid, rows=[[t for j, t in enumerate(row) if j in used] for row in grid.rows])
+    empty = set(range(max(map(len, grid.rows))))
+    for row in grid.rows:
+        empty -= {
+            j for j in (empty if len(empty) < len(row) else range(len(row))) if any(row[j : j + 1])
+        }
+        if not empty:
+            return grid
+    return replace(
+        grid, rows=[[t for j, t in enumerate(row) if j not in empty] for row in grid.rows]
+    )
 
 
 def _lower_triangle(grid: Grid) -> int | None:
@@ -105,10 +118,25 @@ def _lower_triangle(grid: Grid) -> int | None:
     while top > grid.has_header and extents[top - 1] == extents[top] - 1:
         top -= 1
     if extents[top] > 2 or len(extents) - top < 3:
+        _refuse_broken_triangle(grid, extents)
         return None
     ends = {row[_extent(row) - 1] for row in grid.rows[top + 1 :]}
     is_title = extents[top] == 1 and is_word(grid.rows[top][0]) and len(ends) == 1
     return top + is_title  # rows that all end alike hold the diagonal, so the first has a number
+
+
+def _refuse_broken_triangle(grid: Grid, extents: list[int]) -> None:
+    """A cell too few or too many, in rows that are not padded with empty cells."""
+    surplus = [len(row) - index for index, row in enumerate(grid.rows)]
+    usual = max(set(surplus), key=surplus.count) if len(surplus) <= max(extents) + 2 else None
+    if usual is not None and surplus.count(usual) > max(3, 0.7 * len(surplus)):
+        for index in range(surplus.index(usual), len(surplus)):
+            if surplus[index] != usual:
+                found = len(grid.rows[index])
+                problem = (
+                    f"expected {usual + index} cells in this row of a triangle, found {found}."
+                )
+                raise grid.error(index, problem)
 
 
 def _first_row(grid: Grid) -> int:
@@ -131,6 +159,8 @@ def _first_row(grid: Grid) -> int:
 
 def _is_words(row: list[str]) -> bool:
     filled = [text for text in row[1:50] if not cells.is_missing(text)]
+    if len(set(filled)) < len(filled) and None not in map(cells.to_flag, filled):
+        return False  # T, F, T
     return 2 * sum(map(is_word, filled)) > len(filled)
 
 
@@ -150,12 +180,35 @@ def _starts_with_header(grid: Grid) -> bool:
         diagonal = {row[j] for j, row in enumerate(square)}
         if len(diagonal) == 1:
             return False
-    if not is_row_index(labels) or len(labels) < 3:
+    return len(labels) >= 3 and _numbers_are_headings(grid, labels, labelled)
+
+
+def _numbers_are_headings(grid: Grid, labels: list[str], labelled: bool) -> bool:
+    """Whether a first row of different numbers is years, codes or the like, and no entity."""
+
+    def numbers_in(row: list[str]) -> list[float]:
+        found = (cells.to_number(text, grid.decimal_mark) for text in row[-len(labels) :][:200])
+        return [number for number in found if number is not None]
+
+    def is_sorted(numbers: list[float]) -> bool:
+        return len(numbers) >= 3 and abs(np.sign(np.diff(numbers)).sum()) == len(numbers) - 1
+
+    top, below = numbers_in(labels), [numbers_in(row) for row in grid.rows[1:50]]
+    values = set().union(*below)
+    if len(top) > 2 * len(values) or min(top, default=0) > 10 * max(map(abs, values), default=0):
+        return True
+    if not is_sorted(top):
         return False
-    numbers = [int(label) for label in labels]
-    below = (cells.to_number(text, grid.decimal_mark) for row in rest for text in row[1:])
-    steps = set(np.diff(numbers).tolist())
-    return steps in ({1}, {-1}) or min(numbers) > 10 * max(n or 0 for n in below)
+    stands_out = 4 * sum(map(is_sorted, below)) < len(below)
+    if (stands_out and len(top) >= 8) or (not labelled and set(np.diff(top)) in ({1}, {-1})):
+        return True
+    if labelled and stands_out:
+        problem = (
+            "these numbers could be headings or data. If headings, write 'name' in the first "
+            "cell. If data, add a row of headings above."
+        )
+        raise grid.error(0, problem)
+    return False
 
 
 def _aligned(
@@ -219,6 +272,11 @@ def _is_index(
     return has_no_heading(header[0]) and is_row_index([row[0] for row in rows])
 
 
+def _holds_notes(heading: str, rows: list[list[str]], position: int) -> bool:
+    is_named_so = _NOTES_HEADING.fullmatch(heading.lower()) is not None
+    return is_named_so and all(is_word(row[position]) for row in rows if row[position])
+
+
 def _check_names(matrix: Matrix) -> None:
     seen: dict[str, int] = {}
     for row, name in enumerate(matrix.names or []):
@@ -226,27 +284,47 @@ def _check_names(matrix: Matrix) -> None:
             raise matrix.error(row, None, "expected the entity's name, found an empty cell.")
         if seen.setdefault(name, row) != row:
             other = matrix.row_numbers[seen[name]]
-            raise matrix.error(row, None, f"the name is repeated from row {other}.")
+            problem = f"the name is repeated from row {other}. Expected one row for each entity."
+            raise matrix.error(row, None, problem)
 
 
 def _fill_row(matrix: Matrix, row: int, texts: list[str], mark: str | None) -> None:
-    numbers: dict[str, float] = {}
-    for text in dict.fromkeys(texts):
-        number = np.nan if cells.is_missing(text) else cells.to_number(text, mark)
-        if number is None:
-            number = cells.to_flag(text, mark)
-        if number is None:
-            problem = f"expected a number or an empty cell, found {quoted(text)}."
-            if cells.reads_either_way(text):
-                problem = f"{text} could be a decimal or thousands. Write it without the comma."
-            raise matrix.error(row, texts.index(text), problem)
-        numbers[text] = number
-    matrix.values[row] = [numbers[text] for text in texts]
+    joined = "\n".join(texts)
+    if mark == "," and "." not in joined:
+        joined = joined.replace(",", ".")
+    if not joined.translate(_PLAIN):  # only digits, signs and points: NumPy is many times faster
+        with suppress(ValueError):
+            matrix.values[row] = [text or "nan" for text in joined.split("\n")]
+            if not np.isinf(matrix.values[row]).any():
+                return
+    numbers = {text: _to_value(text, mark) for text in dict.fromkeys(texts)}
+    values = [numbers[text] for text in texts]
+    for column in (column for column, value in enumerate(values) if value is None):
+        text, heading = texts[column], matrix.headings and matrix.headings[column]
+        if matrix.names and matrix.names[row] == heading and text.lower() in _DIAGONAL_MARKS:
+            continue
+        problem = f"expected a number or an empty cell, found {quoted(text)}."
+        if cells.reads_either_way(text):
+            problem = f"{text} could be a decimal or thousands. Write it without the comma."
+        elif text.isalpha():
+            problem += " Code words as columns of 0 and 1, or remove the column."
+        raise matrix.error(row, column, problem)
+    matrix.values[row] = values  # None becomes NaN
+
+
+def _to_value(text: str, mark: str | None) -> float | None:
+    if cells.is_missing(text):
+        return np.nan
+    number = cells.to_number(text.removesuffix("%").rstrip(), mark)
+    return cells.to_flag(text, mark) if number is None else number
 
 
 def _without_totals(matrix: Matrix) -> Matrix:
-    if matrix.headings and cells.keyword(matrix.headings[-1]) in TOTALS:
-        values, totals = matrix.values[:, :-1], matrix.values[:, -1]
-        if np.allclose(np.nansum(values, axis=1), totals, rtol=1e-3, atol=0.01):
-            return replace(matrix, values=values, headings=matrix.headings[:-1])
+    if matrix.headings and cells.keyword(label := matrix.headings[-1]) in SUMMARIES:
+        inner = _without_totals(
+            replace(matrix, values=matrix.values[:, :-1], headings=matrix.headings[:-1])
+        )
+        rows = zip(inner.values, matrix.values[:, -1], strict=True)
+        if all(is_summary(label, stated, row[~np.isnan(row)].tolist()) for row, stated in rows):
+            return inner
     return matrix

@@ -25,7 +25,8 @@ def split_rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
     line = 1
     try:
         for cells in reader:
-            if any(cell.count("\n") > 1 and cell.count(separator) > 1 for cell in cells):
+            spans = cells if reader.line_num > line else ()
+            if any(cell.count("\n") > 1 and cell.count(separator) > 1 for cell in spans):
                 raise csv.Error("a quote runs on over the next rows")
             yield line, cells
             line = reader.line_num + 1

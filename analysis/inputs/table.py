@@ -1,12 +1,16 @@
 """Tables with named columns, and cells read as counts, flags or text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
 
 from blicketlab.analysis.inputs import cells
 from blicketlab.analysis.inputs.grid import Grid, Source, quoted, read_grids
 from blicketlab.model_backend.errors import InputError
+
+Value = TypeVar("Value")
 
 MAX_TITLE_ROWS = 30
 # What pandas and R call a column that was saved without a heading.
@@ -37,6 +41,21 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return cells.keyword(column) in self.positions
 
+    def texts(self, column: str) -> list[str]:
+        """The text of each cell in a column."""
+        position = self.positions[cells.keyword(column)]
+        return [row[position] if position < len(row) else "" for row in self.grid.rows[1:]]
+
+    def read(self, meaning: "Callable[[Row, str], Value]", *columns: str) -> list[Value]:
+        """The meaning of these columns' cells, row by row. Each distinct text is read once."""
+        texts = list(chain.from_iterable(zip(*map(self.texts, columns), strict=True)))
+        known: dict[str, Value] = {}
+        for place, text in enumerate(texts):
+            if text not in known:
+                row, column = divmod(place, len(columns))
+                known[text] = meaning(Row(self, row + 1), columns[column])
+        return [known[text] for text in texts]
+
     def other_columns(self, *known: str) -> list[str]:
         """The headings besides the known ones, for a table whose other columns are all data."""
         if self.unnamed:
@@ -45,7 +64,7 @@ class Table:
         return [column for column in self.columns if cells.keyword(column) not in keywords]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     """One row. Each way to read a cell raises an InputError that names file, row and column."""
 
@@ -79,6 +98,8 @@ class Row:
     def count(self, column: str) -> int:
         """A whole number, 0 or more."""
         text, mark = self.raw(column), self.table.grid.decimal_mark
+        if text.isascii() and text.isdecimal() and len(text) < 16:
+            return int(text)
         if mark is None and cells.reads_either_way(text):
             raise self.unexpected(column, "a whole number without points or commas")
         number = cells.to_number(text, mark)
@@ -113,7 +134,9 @@ class Names:
 
     def number(self, row: Row, column: str) -> int:
         """The number of the name in this cell. `2.0` is `2`; `Ann` beside `ann` is an error."""
-        name = _WHOLE_WITH_POINT.sub(r"\1", row.text(column))
+        name = row.text(column)
+        if name not in self.numbers:
+            name = _WHOLE_WITH_POINT.sub(r"\1", name)
         if name not in self.numbers:
             # Codes as short as Aa and aa are usually meant to differ.
             other = self._spellings.setdefault(cells.keyword(name), name)
@@ -189,7 +212,7 @@ def has_no_heading(heading: str) -> bool:
 
 def is_row_index(column: Sequence[str]) -> bool:
     """Whether a column could be the row numbers that pandas and R write."""
-    return all(text.isdecimal() for text in column)
+    return all(text.isdecimal() and len(text) < 20 for text in column)
 
 
 def _no_header(grids: list[Grid], layouts: Sequence[Sequence[str]]) -> InputError:

@@ -5,8 +5,9 @@ from typing import Any
 
 from blicketlab.analysis.charts import mailroom as charts
 from blicketlab.analysis.charts.style import Chart
+from blicketlab.analysis.inputs.cells import keyword
 from blicketlab.analysis.inputs.grid import Source, quoted
-from blicketlab.analysis.inputs.table import read_table
+from blicketlab.analysis.inputs.table import Names, read_table
 from blicketlab.analysis.results.base import Result
 from blicketlab.model_backend.errors import InputError
 from blicketlab.model_backend.mailroom import learner
@@ -207,27 +208,26 @@ def _read_envelopes(source: Source, allow_empty: bool) -> tuple[list[str], tuple
                 f"{table.name} has a column {quoted(column)}: expected one row per envelope."
                 " Repeat the rows, or remove the column."
             )
-    names: list[str] = []
-    envelopes = []
+    names, envelopes = Names(), []
     for row in table:
+        ends = []
         for column in "sender", "receiver":
-            if (name := row.text(column)) in names:
-                continue
-            if twin := _other_spelling(name, names):
+            if twin := _other_spelling(name := row.text(column), list(names.numbers)):
                 raise row.error(f"{quoted(name)} is spelled {quoted(twin)} above.", column)
-            if len(names) == MAX_PEOPLE:
-                raise row.error(_too_many([*names, name]), column)
-            names.append(name)
-        sender, receiver = row.text("sender"), row.text("receiver")
-        if sender == receiver:
+            ends.append(names.number(row, column))
+            if len(names.numbers) > MAX_PEOPLE:
+                raise row.error(_too_many(list(names.numbers)), column)
+        if ends[0] == ends[1]:
             raise row.unexpected("receiver", "someone other than the sender")
-        envelopes.append((names.index(sender), names.index(receiver)))
-    return names, tuple(envelopes)
+        envelopes.append((ends[0], ends[1]))
+    return list(names.numbers), tuple(envelopes)
 
 
 def _other_spelling(name: str, names: list[str]) -> str | None:
-    """A name that differs only by case: one more employee would change every answer."""
-    return next((n for n in names if n != name and n.casefold() == name.casefold()), None)
+    """A name that differs only slightly: one more employee would change every answer."""
+    if name in names:
+        return None
+    return next((other for other in names if keyword(other) == keyword(name)), None)
 
 
 def _within_limit(names: list[str]) -> list[str]:
