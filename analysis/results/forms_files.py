@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blicketlab.analysis.charts import forms as charts
+from blicketlab.analysis.inputs.cells import inert
+from blicketlab.analysis.offline_page import render_page
 from blicketlab.analysis.output import staged
 from blicketlab.analysis.results import forms_text
 from blicketlab.model_backend.errors import InputError
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
 
     from blicketlab.analysis.results.forms import FormResult
 
-_ROOT = Path(__file__).resolve().parents[2]  # the clone, or the installed package
 _SHOWN_CELLS = 200
 
 
@@ -35,11 +36,11 @@ def all_files(result: "FormResult", shown: dict[str, Any] | None = None) -> dict
     from networkx import generate_graphml
 
     files = {
-        "forms.html": _page(shown or view(result)),
+        "forms.html": render_page("forms/page.html", view=shown or view(result)),
         "forms.json": json.dumps(result.to_dict(), allow_nan=False) + "\n",
     }
     if cells := result.missing_cells():
-        files["missing.csv"] = _table([("entity", "feature", "expected"), *cells])
+        files["missing.csv"] = _missing_table(cells)
     for fit in result.fits:
         stem = _file_stem(fit)
         lines = generate_graphml(graph(fit, result.names), named_key_ids=True)
@@ -53,15 +54,11 @@ def _file_stem(fit: Fit) -> str:
     return re.sub(r"[^\w-]", "_", fit.form.name)
 
 
-def _table(rows: Sequence[Sequence[object]]) -> str:
+def _missing_table(cells: Sequence[tuple[str, str, float]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([list(map(_inert, row)) for row in rows])
+    rows = [(inert(entity), inert(feature), expected) for entity, feature, expected in cells]
+    csv.writer(text).writerows([("entity", "feature", "expected"), *rows])
     return text.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@")) else cell
 
 
 def graph(fit: Fit, names: Sequence[str]) -> "Graph":
@@ -137,16 +134,3 @@ def view(result: "FormResult") -> dict[str, Any]:
         "missing": {"count": len(missing), "cells": missing[:_SHOWN_CELLS]},
         "newcomers": [newcomer.summary() for newcomer in result.newcomers],
     }
-
-
-def _page(shown: dict[str, Any]) -> str:
-    from jinja2 import Environment, FileSystemLoader
-    from plotly.offline import get_plotlyjs
-
-    def static(name: str) -> str:
-        return (_ROOT / "static" / name).read_text(encoding="utf-8")
-
-    templates = Environment(loader=FileSystemLoader(_ROOT / "templates"), autoescape=True)
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = templates.get_template("forms/page.html")
-    return page.render(view=shown, static=static, plotly=get_plotlyjs())

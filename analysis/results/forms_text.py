@@ -27,7 +27,7 @@ def about_data(data: FormData, similarity_features: float | None) -> str:
     else:
         plural = "similarities" if data.kind == "similarity" else "distances"
         what = f"their {plural}, weighed as {similarity_features:,g} features"
-    return f"{data.source}: {count} entities ({data.names[0]} to {data.names[-1]}) and {what}."
+    return f"{data.source}: {count} entities ({', '.join(data.names[:2])}...) and {what}."
 
 
 def verdict(ranking: Sequence[Ranked]) -> list[str]:

@@ -62,9 +62,10 @@ async function search(signal) {
   throw new Error("The connection was lost before the search ended.");
 }
 
-function offerDownloads(files) {
+function offerDownloads(files, formName) {
+  const offered = Object.entries(files).filter(([name]) => ["forms", "missing", formName].includes(name.split(".")[0]));
   byId("files").querySelectorAll("a").forEach((link) => URL.revokeObjectURL(link.href));
-  byId("files").replaceChildren(...Object.entries(files).map(([name, text]) => {
+  byId("files").replaceChildren(...offered.map(([name, text]) => {
     const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
     return element("a", { class: "button", href, download: name }, name);
   }));
@@ -82,8 +83,7 @@ async function start() {
     const [{ view, files }, Plotly] = await Promise.all([search(mine.signal), plotly]);
     mine.signal.throwIfAborted();
     byId("result").hidden = byId("downloads").hidden = false;
-    showResult(byId("result"), view, Plotly);
-    offerDownloads(files);
+    showResult(byId("result"), view, Plotly, (formName) => offerDownloads(files, formName));
   } catch (error) {
     ending = mine.signal.aborted ? ["Cancelled."] : ["", error.message];
   }

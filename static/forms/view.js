@@ -67,8 +67,8 @@ function figure(id, ariaLabel, Plotly) {
   return { card: make("div", { className: "card" }, choice, box), draw };
 }
 
-/** Show `view`, which analysis/results/forms_files.py makes, in `target`. */
-export function showResult(target, view, Plotly) {
+/** Show `view`, which analysis/results/forms_files.py makes, in `target`. `onChoice` hears each form's name. */
+export function showResult(target, view, Plotly, onChoice) {
   target.querySelectorAll(".js-plotly-plot").forEach((old) => Plotly.purge(old));
   const structure = figure("structure", "The structure", Plotly);
   const matrix = figure("matrix", "The sorted data", Plotly);
@@ -79,6 +79,7 @@ export function showResult(target, view, Plotly) {
     buttons.forEach((button, place) => { button.ariaPressed = view.forms[place] === form; });
     structure.draw(form.structure, form.name);
     matrix.draw(withValues(form.matrix, view.columns), `${form.name}-data`);
+    onChoice?.(form.name);
   }
 
   const [winner, ...doubts] = view.verdict;
