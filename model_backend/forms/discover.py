@@ -43,6 +43,8 @@ def discover(
     chosen = choose_forms(kind, forms)
     _check_settings(seed, effort, workers)
     data = values if isinstance(values, Data) else prepare(kind, values)
+    if data.has_lengths == (kind == "relation"):
+        raise InputError(f"These data were prepared as another kind than {kind}.")
     known = built_in_forms(kind).values()
     shares = {
         "relations.search" if kind == "relation" else "features.search": [

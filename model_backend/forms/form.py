@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -119,8 +119,14 @@ class Fit:
 class Data(Protocol):
     """Observations of some entities, against which any structure can be scored."""
 
+    has_lengths: ClassVar[bool]  # whether a score needs edge lengths fitted, which is slow
+
     @property
     def entity_count(self) -> int: ...
+
+    def unlikeness(self) -> NDArray[np.float64]:
+        """(n, n): squared distances between entities, which suggest who belongs together."""
+        ...
 
     def fit(self, form: Form, structure: Structure) -> Fit:
         """The structure with its score, log P(D|S) + log P(S|F)."""

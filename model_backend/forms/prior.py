@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from numbers import Real
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,13 @@ def _log_structure_counts(form: Form, entities: int) -> NDArray[np.float64]:
     """log St(n, k) C(k) for k = 1..n."""
     if form.count is None:
         raise InputError(f"The form {form.name!r} needs a count C(k) of its graphs on k clusters.")
-    counts = map(form.count, range(1, entities + 1))
+    counts = [form.count(clusters) for clusters in range(1, entities + 1)]
+    for clusters, count in enumerate(counts, start=1):
+        if not (isinstance(count, Real) and 0 <= count < math.inf):
+            raise InputError(
+                f"The form {form.name!r} has the count C({clusters}) = {count!r}. "
+                "Expected a number, 0 or more."
+            )
     return _log_stirling(entities) + [math.log(count) if count else -math.inf for count in counts]
 
 

@@ -8,7 +8,6 @@ from blicketlab.model_backend.compiled import kernel
 from blicketlab.model_backend.forms.prior import CLUSTER_COST
 from blicketlab.model_backend.forms.relations.evidence import (
     Flags,
-    Floats,
     Ints,
     Likelihood,
     cell_term,
@@ -26,9 +25,7 @@ from blicketlab.model_backend.forms.relations.graphs import (
 SHAPES = ("partition", "connected", "order", "chain", "ring", "hierarchy")
 PARTITION, CONNECTED, ORDER, CHAIN, RING, HIERARCHY = range(len(SHAPES))
 
-# Places in `Blocks.numbers`. Work is counted in looks at a cell, and stands in for time so that
-# the search is the same on every machine.
-UNLINKED, LINKED, CLUSTERS, LINKED_PAIRS, WORK = range(5)
+UNLINKED, LINKED, CLUSTERS, LINKED_PAIRS = range(4)  # what `Blocks.numbers` holds
 
 
 class Rules(NamedTuple):
@@ -50,7 +47,7 @@ class Blocks(NamedTuple):
 
     @classmethod
     def empty(cls, entities: int) -> "Blocks":
-        shapes = (entities, entities, entities, (entities, entities), WORK + 1)
+        shapes = (entities, entities, entities, (entities, entities), LINKED_PAIRS + 1)
         return cls(*(np.zeros(shape, np.int64) for shape in shapes))
 
 
@@ -66,8 +63,7 @@ def is_linked(rules: Rules, place: Ints, a: int, b: int) -> bool:
 
 @lean_kernel
 def copy_blocks(source: Blocks, target: Blocks) -> None:
-    """All but the work done."""
-    for index in range(WORK):
+    for index in range(len(source.numbers)):
         target.numbers[index] = source.numbers[index]
     for entity in range(len(source.home)):
         target.home[entity] = source.home[entity]
@@ -132,15 +128,15 @@ def exact_score(model: Likelihood, rules: Rules, blocks: Blocks) -> float:
             links[a, b] = is_linked(rules, blocks.place, a, b)
             linked_pairs += links[a, b] * sizes[a] * (sizes[b] - (a == b))
     blocks.numbers[LINKED_PAIRS] = linked_pairs
-    blocks.numbers[WORK] += 800 + 10 * clusters**2
+    model.work[0] += 800 + 2 * clusters**2
     return log_evidence(model, clusters, sizes, blocks.counts, links) - CLUSTER_COST * clusters
 
 
 @lean_kernel
-def link_gain(terms: Floats, binary: bool, pairs: int, count: int, numbers: Ints) -> float:
+def link_gain(model: Likelihood, pairs: int, count: int, numbers: Ints) -> float:
     """How much better a cell is explained with a link than without."""
-    linked = cell_term(terms, binary, pairs, count, numbers[LINKED])
-    return linked - cell_term(terms, binary, pairs, count, numbers[UNLINKED])
+    linked = cell_term(model, pairs, count, numbers[LINKED])
+    return linked - cell_term(model, pairs, count, numbers[UNLINKED])
 
 
 @kernel()
@@ -161,22 +157,22 @@ def arrange(model: Likelihood, rules: Rules, blocks: Blocks, tail: int, head: in
         for b in range(clusters):
             if a != b:
                 pairs = sizes[a] * sizes[b]
-                gain = link_gain(model.terms, model.binary, pairs, blocks.counts[a, b], numbers)
+                gain = link_gain(model, pairs, blocks.counts[a, b], numbers)
                 gains[a, b] += gain + price * pairs
                 gains[b, a] += 0.0 if rules.directed else gain + price * pairs
                 spread += abs(gain + price * pairs)
     gains[tail, head] += spread
     gains[head, tail] += 0.0 if rules.directed else spread
-    numbers[WORK] += 100 + 4 * clusters**2
+    model.work[0] += 100 + 4 * clusters**2
     if rules.shape == HIERARCHY:
         best_tree(gains, place)
-        numbers[WORK] += 3 * clusters**2
+        model.work[0] += 3 * clusters**2
         return
     sequence = np.empty(size, np.int64)
     if rules.shape == ORDER:
         for cluster in range(clusters):
             sequence[place[cluster]] = cluster
-        numbers[WORK] += improve_order(gains, sequence) // 2
+        model.work[0] += improve_order(gains, sequence) // 2
         for rank in range(clusters):
             place[sequence[rank]] = rank
         return
@@ -185,7 +181,7 @@ def arrange(model: Likelihood, rules: Rules, blocks: Blocks, tail: int, head: in
         sequence[position] = stop
         stop = _last(place, clusters) if stop == clusters else place[stop]
         stop = clusters if stop == ROOT else stop
-    numbers[WORK] += improve_tour(gains, sequence)
+    model.work[0] += improve_tour(gains, sequence)
     for position in range(size):
         if sequence[position] < clusters:
             before = sequence[position - 1]

@@ -1,6 +1,7 @@
 """A binary or frequency relation, and the score of any structure on it."""
 
 import threading
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,7 @@ from blicketlab.model_backend.forms.relations.evidence import (
     Likelihood,
     log_evidence,
 )
+from blicketlab.model_backend.forms.relations.survey import tie_differences
 from blicketlab.model_backend.forms.structure import Structure
 
 MIN_ENTITIES = 2
@@ -28,6 +30,8 @@ class Relation:
 
     A relation of only zeros and ones is binary, and any other holds frequencies.
     """
+
+    has_lengths: ClassVar[bool] = False
 
     def __init__(self, values: ArrayLike) -> None:
         self.values = _counts(values)
@@ -49,6 +53,10 @@ class Relation:
         if not hasattr(self._threads, "likelihood"):
             self._threads.likelihood = Likelihood.of(self.values, self.is_binary)
         return self._threads.likelihood
+
+    def unlikeness(self) -> Floats:
+        """(n, n): how much two entities' ties differ, as a squared distance."""
+        return tie_differences(self.values)
 
     def score(self, form: Form, structure: Structure) -> float:
         """log P(D|S) + log P(S|F), exactly."""

@@ -21,6 +21,10 @@ STEPS = 10
 SETTINGS = STEPS * STEPS
 STRENGTH = np.repeat(2.0 ** np.arange(-4, 6), STEPS)
 PROPORTION = np.tile((np.arange(STEPS) + 0.5) / STEPS, STEPS)
+MIRROR = np.arange(SETTINGS).reshape(STEPS, STEPS)[:, ::-1].ravel()  # the complementary proportion
+_TOTAL = SETTINGS + np.arange(SETTINGS) // STEPS  # where a setting's strength is in `rising`
+_TABLE = 8192
+_TERM_WORK = 12  # of computing a term afresh
 _KEY = 2  # a row of remembered terms starts with what they were computed for
 
 # For kernels that allocate nothing: counting references to their arrays would triple their time.
@@ -28,34 +32,39 @@ lean_kernel = kernel(_nrt=False)
 
 
 class Likelihood(NamedTuple):
-    """Which of the two models, the totals over all cells, and terms that were computed lately."""
+    """Which of the two models, the totals over all cells, and terms that are worth keeping."""
 
     binary: bool
     pairs: int
     count: int
-    terms: Floats  # (slots, key + 1)
+    rising: Floats  # (SETTINGS + STEPS, steps): `_log_rising` from each prior count, if binary
+    terms: Floats  # (slots, key + 1): the latest others
     term_rows: Floats  # (slots, key + SETTINGS)
     posterior: Floats  # (2, SETTINGS): left by `log_evidence`, for unlinked and linked cells
+    work: Ints  # (1,): in looks at a cell. It stands in for time, and is the same on any machine.
 
     @classmethod
     def of(cls, values: Ints, binary: bool) -> "Likelihood":
         """One for each thread: using it changes its arrays."""
         entities = len(values)
-        slots = 2 ** min(14, 4 + 2 * entities.bit_length())
+        starts = np.append(STRENGTH * PROPORTION, STRENGTH[::STEPS])
+        rising = np.zeros((len(starts), min(entities**2, _TABLE) if binary else 1))
+        rising[:, 1:] = np.log(starts[:, None] + np.arange(rising.shape[1] - 1)).cumsum(axis=1)
+        slots = 2 ** min(14, 3 + 2 * entities.bit_length())
         return cls(
             binary,
             entities * (entities - 1),
             int(values.sum()),
+            rising,
             np.zeros((4 * slots, _KEY + 1)),
             np.zeros((slots // 2, _KEY + SETTINGS)),
             np.zeros((2, SETTINGS)),
+            np.zeros(1, np.int64),
         )
 
-
-@lean_kernel
-def mirrored(setting: int) -> int:
-    """The setting with the same strength and the complementary proportion."""
-    return setting + STEPS - 1 - 2 * (setting % STEPS)
+    def forget(self) -> None:
+        """Drop the latest terms, so that the work to come does not depend on what came before."""
+        self.terms[:, 0] = self.term_rows[:, 0] = 0.0
 
 
 @lean_kernel
@@ -92,20 +101,31 @@ def _log_term(binary: bool, pairs: int, count: int, setting: int) -> float:
 
 @kernel(_nrt=False, forceinline=True)
 def _slot(key: int, count: int, slots: int) -> np.uint64:
-    return np.uint64(((key * 0x9E3779B1 + count * 0x632BE5AB) >> 13) & (slots - 1))
+    mixed = np.uint64(key) * np.uint64(0x9E3779B1) + np.uint64(count) * np.uint64(0x632BE5AB)
+    return (mixed >> np.uint64(13)) & np.uint64(slots - 1)
 
 
 @kernel(_nrt=False, forceinline=True)
-def cell_term(terms: Floats, binary: bool, pairs: int, count: int, setting: int) -> float:
+def cell_term(model: Likelihood, pairs: int, count: int, setting: int) -> float:
     """One cell's factor in P(D|S) at one setting, in logs."""
-    if pairs == 0 or (count == 0 and not binary):
+    if pairs < model.rising.shape[1]:
+        return _tabulated(model.rising, pairs, count, setting)
+    if count == 0 and not model.binary:
         return 0.0
-    key = pairs * SETTINGS + setting
+    key, terms = pairs * SETTINGS + setting, model.terms
     slot = _slot(key, count, len(terms))
     if terms[slot, 0] != key or terms[slot, 1] != count:
         terms[slot, 0], terms[slot, 1] = key, count
-        terms[slot, _KEY] = _log_term(binary, pairs, count, setting)
+        terms[slot, _KEY] = _log_term(model.binary, pairs, count, setting)
+        model.work[0] += _TERM_WORK * (1 + model.binary)
     return terms[slot, _KEY]
+
+
+@kernel(_nrt=False, forceinline=True)
+def _tabulated(rising: Floats, pairs: int, count: int, setting: int) -> float:
+    index = np.uint64  # spares numba its check for negative indices
+    seen = rising[index(setting), index(count)] + rising[MIRROR[setting], index(pairs - count)]
+    return seen - rising[_TOTAL[setting], index(pairs)]
 
 
 @lean_kernel
@@ -133,13 +153,24 @@ def log_evidence(
             row, total = rows[_slot(pairs, count, len(rows))], sums[linked]
             if row[0] != pairs or row[1] != count:
                 row[0], row[1] = pairs, count
-                for setting in range(SETTINGS):
-                    row[_KEY + setting] = _log_term(model.binary, pairs, count, setting)
+                _fill_row(model, pairs, count, row[_KEY:])
             for setting in range(SETTINGS):
                 total[setting] += row[_KEY + setting]
+            model.work[0] += 8
     if model.binary:
         return _average_binary(sums)
     return _average_frequency(sums, model.pairs, model.count, linked_pairs)
+
+
+@lean_kernel
+def _fill_row(model: Likelihood, pairs: int, count: int, row: Floats) -> None:
+    tabulated = pairs < model.rising.shape[1]
+    for setting in range(SETTINGS):
+        if tabulated:
+            row[setting] = _tabulated(model.rising, pairs, count, setting)
+        else:
+            row[setting] = _log_term(model.binary, pairs, count, setting)
+    model.work[0] += SETTINGS * (2 if tabulated else _TERM_WORK * (1 + model.binary) * 2 // 3)
 
 
 @lean_kernel
@@ -147,13 +178,13 @@ def _average_frequency(sums: Floats, pairs: int, count: int, linked_pairs: int) 
     """Links take a proportion above a half, and the other cells its complement."""
     for setting in range(SETTINGS):
         if PROPORTION[setting] > 0.5:
-            sums[1, setting] += sums[0, mirrored(setting)]
+            sums[1, setting] += sums[0, MIRROR[setting]]
             sums[1, setting] += shared_term(pairs, count, linked_pairs, setting)
         else:
             sums[1, setting] = -np.inf
     total = _normalise(sums[1])
     for setting in range(SETTINGS):
-        sums[0, mirrored(setting)] = sums[1, setting]
+        sums[0, MIRROR[setting]] = sums[1, setting]
     return total - math.log(SETTINGS / 2)
 
 

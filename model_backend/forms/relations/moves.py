@@ -13,7 +13,6 @@ from blicketlab.model_backend.forms.relations.blocks import (
     LINKED_PAIRS,
     ORDER,
     UNLINKED,
-    WORK,
     Blocks,
     Rules,
     bypass,
@@ -34,6 +33,7 @@ from blicketlab.model_backend.forms.relations.survey import Survey
 
 _TARGETS = 6  # with more clusters than this, an entity tries only some
 _SIZE, _INNER = range(2)
+ALONE, TOGETHER = range(2)
 
 
 class Group(NamedTuple):
@@ -44,13 +44,13 @@ class Group(NamedTuple):
     received: Ints
     targets: Flags  # the clusters that they may join
     bypassed: Ints  # `Blocks.place` without their cluster
-    restless: Flags  # the entities whose cluster has changed since they last tried to move
+    restless: Flags  # (2, n): whose cluster has changed since they tried to move alone, or with it
 
     @classmethod
     def empty(cls, entities: int) -> "Group":
         sent, received, bypassed = np.zeros((3, entities), np.int64)
-        targets, restless = np.zeros((2, entities), np.bool_)
-        return cls(np.zeros(2, np.int64), sent, received, targets, bypassed, restless)
+        flags = np.zeros((3, entities), np.bool_)
+        return cls(np.zeros(2, np.int64), sent, received, flags[0], bypassed, flags[1:])
 
 
 @lean_kernel
@@ -63,11 +63,15 @@ def below(rng: Generator, limit: int) -> int:
 def stir(home: Ints, restless: Flags, first: int, second: int) -> None:
     """Make the members of two clusters restless."""
     for entity in range(len(home)):
-        restless[entity] |= (home[entity] == first) | (home[entity] == second)
+        member = (home[entity] == first) | (home[entity] == second)
+        restless[ALONE, entity] |= member
+        restless[TOGETHER, entity] |= member
 
 
 @lean_kernel
-def pick_entity(survey: Survey, blocks: Blocks, group: Group, entity: int) -> None:
+def pick_entity(
+    model: Likelihood, survey: Survey, blocks: Blocks, group: Group, entity: int
+) -> None:
     """Make one entity the group."""
     group.totals[_SIZE], group.totals[_INNER] = 1, 0
     for cluster in range(blocks.numbers[CLUSTERS]):
@@ -77,7 +81,7 @@ def pick_entity(survey: Survey, blocks: Blocks, group: Group, entity: int) -> No
         cluster = blocks.home[survey.ties[tie, 0]]
         group.sent[cluster] += survey.ties[tie, 1]
         group.received[cluster] += survey.ties[tie, 2]
-    blocks.numbers[WORK] += 20 + (stop - first) // 2
+    model.work[0] += 20 + (stop - first) // 2
 
 
 @lean_kernel
@@ -100,13 +104,15 @@ def _count_in(blocks: Blocks, group: Group, cluster: int, sign: int) -> None:
 
 
 @lean_kernel
-def relocate(rules: Rules, blocks: Blocks, group: Group, entity: int, target: int) -> None:
+def relocate(
+    model: Likelihood, rules: Rules, blocks: Blocks, group: Group, entity: int, target: int
+) -> None:
     """Put the group, which is this entity or its whole cluster, into `target`."""
     source = blocks.home[entity]
     _count_in(blocks, group, source, -1)
     _count_in(blocks, group, target, 1)
     stir(blocks.home, group.restless, source, target)
-    blocks.numbers[WORK] += 20 + len(blocks.home) // 8
+    model.work[0] += 20 + len(blocks.home) // 8
     blocks.home[entity] = target
     if blocks.sizes[source] == 0:
         for member in range(len(blocks.home)):
@@ -121,7 +127,7 @@ def _joining(
     model: Likelihood, rules: Rules, blocks: Blocks, group: Group, place: Ints, target: int
 ) -> tuple[float, int]:
     """What the cells' terms and the linked pairs gain if the group, now nowhere, joins `target`."""
-    terms, binary, sizes, counts = model.terms, model.binary, blocks.sizes, blocks.counts
+    sizes, counts = blocks.sizes, blocks.counts
     size, held = group.totals[_SIZE], sizes[target]
     off, on = blocks.numbers[UNLINKED], blocks.numbers[LINKED]
     gain, linked_pairs = 0.0, 0
@@ -133,14 +139,14 @@ def _joining(
             sent += received + group.totals[_INNER]
         else:
             linked, count = is_linked(rules, place, other, target), counts[other, target]
-            gain += cell_term(terms, binary, pairs + more, count + received, on if linked else off)
-            gain -= cell_term(terms, binary, pairs, count, on if linked else off)
+            gain += cell_term(model, pairs + more, count + received, on if linked else off)
+            gain -= cell_term(model, pairs, count, on if linked else off)
             linked_pairs += linked * more
         linked, count = is_linked(rules, place, target, other), counts[target, other]
-        gain += cell_term(terms, binary, pairs + more, count + sent, on if linked else off)
-        gain -= cell_term(terms, binary, pairs, count, on if linked else off)
+        gain += cell_term(model, pairs + more, count + sent, on if linked else off)
+        gain -= cell_term(model, pairs, count, on if linked else off)
         linked_pairs += linked * more
-    blocks.numbers[WORK] += 10 + 4 * blocks.numbers[CLUSTERS]
+    model.work[0] += 10 + 4 * blocks.numbers[CLUSTERS]
     return gain, linked_pairs
 
 
@@ -159,7 +165,7 @@ def _bypassing(
             pairs = blocks.sizes[parent] * blocks.sizes[child]
             for way in range(1 if rules.directed else 2):
                 count = blocks.counts[child, parent] if way else blocks.counts[parent, child]
-                gain += link_gain(model.terms, model.binary, pairs, count, blocks.numbers)
+                gain += link_gain(model, pairs, count, blocks.numbers)
                 linked_pairs += pairs
     return gain, linked_pairs
 
@@ -219,6 +225,6 @@ def settle(
             place, base_pairs = group.bypassed, base_pairs + bridged
     _count_in(blocks, group, source, 1)
     if chosen != source:
-        relocate(rules, blocks, group, entity, chosen)
+        relocate(model, rules, blocks, group, entity, chosen)
         numbers[LINKED_PAIRS] = chosen_pairs
     return chosen != source

@@ -20,18 +20,19 @@ from blicketlab.model_backend.forms.prior import log_normaliser
 from blicketlab.model_backend.forms.relations import blocks
 from blicketlab.model_backend.forms.relations.blocks import Blocks, Rules
 from blicketlab.model_backend.forms.relations.data import Relation
-from blicketlab.model_backend.forms.relations.evidence import STEPS, Ints, mirrored
+from blicketlab.model_backend.forms.relations.disturb import SHARES
+from blicketlab.model_backend.forms.relations.evidence import MIRROR, STEPS, Ints
 from blicketlab.model_backend.forms.relations.graphs import ROOT
 from blicketlab.model_backend.forms.relations.moves import Group
 from blicketlab.model_backend.forms.relations.survey import Survey
-from blicketlab.model_backend.forms.relations.walk import SHARES, Walk, advance
+from blicketlab.model_backend.forms.relations.walk import BEST, CURRENT, Walk, advance
 from blicketlab.model_backend.forms.structure import Structure
 
 RESTARTS = 4
-_WORK, _GROWTH = 250_000, 1.3  # one form gets _WORK * entities ** _GROWTH
+_WORK, _GROWTH = 250_000, 1.35  # one form gets _WORK * entities ** _GROWTH
 _ALONE, _TOGETHER, _LAST = 0.4, 0.4, 0.2  # how that is divided among the phases
 _TASK_WORK = 4e7  # about a fifth of a second
-_TEMPERATURES = (1.5, 0.3)
+_TEMPERATURES = (2.5, 0.4)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class _Search:
         self.rules = Rules(shape, form.directed, form.self_links)
         self.offset = log_normaliser(form, data.entity_count)
         self.rng = np.random.default_rng([seed, list(RELATION_FORMS).index(form.name), restart])
-        self.spent = np.zeros(len(SHARES))
+        self.ledger = np.zeros((2, len(SHARES)))
         together = np.zeros(data.entity_count, np.int64)
         self.current = self.best = _Found.in_line(self.rules, together, (0, STEPS - 1))
         self.starts: Iterator[_Found] = self._fresh_starts()
@@ -102,7 +103,6 @@ class _Search:
     def continue_from(self, others: Sequence["_Search"]) -> None:
         """Begin a phase that first tries what the others have found, the best first."""
         ranked = sorted(others, key=lambda other: other.offset - other.best.score)
-        ranked.sort(key=lambda other: other.rules != self.rules)
         found = [other.best for other in ranked if other is not self]
         self.starts = (start.recast(self.rules) for start in found)
         self.current, self.done = self.best, 0.0
@@ -110,6 +110,7 @@ class _Search:
     def work_until(self, fraction: float, work: float) -> None:
         """Do this fraction of a phase. Up to half of the phase goes to trying starts."""
         hot, cold = _TEMPERATURES
+        self.data.likelihood.forget()
         while self.done < fraction * work:
             start = next(self.starts, None) if self.done < work / 2 else None
             if start is None:
@@ -119,22 +120,23 @@ class _Search:
                 self._advance(min(work / 4, _TASK_WORK), 0.0, start)
 
     def _fresh_starts(self) -> Iterator[_Found]:
-        """Clusters round ever more entities drawn at random, for as long as that helps."""
-        entities, failures, size = self.data.entity_count, 0, 1.0 + self.rng.random()
+        """One cluster, one for each entity, then clusters round ever more random entities."""
+        entities = self.data.entity_count
         yield self.current
-        while size < entities and (failures < 2 or size < 2 * math.sqrt(entities)):
-            size, before = min(2 * size, entities), self.best.score
+        yield _Found.in_line(self.rules, self.rng.permutation(entities), self.current.settings)
+        size = 2.0 + 2.0 * self.rng.random()
+        while size < entities:
             centres = self.rng.permutation(entities)[: int(size)]
             home = self.survey.unlikeness[self.rng.integers(2)][centres].argmin(axis=0)
             linked = int(self.rng.integers(3, 7) * STEPS + self.rng.integers(6, STEPS))
-            yield _Found.in_line(self.rules, home, (mirrored(linked), linked))
-            failures = 0 if self.best.score > before else failures + 1
+            yield _Found.in_line(self.rules, home, (MIRROR[linked], linked))
+            size *= 2
 
     def _advance(self, work: float, temperature: float, start: _Found | None) -> None:
         trial, current, best = self.bench.blocks
         self._load(*((start, trial) if start else (self.current, current)))
         scores = np.array([self.current.score, self.best.score])
-        walk, model = Walk(trial, current, best, scores, self.spent), self.data.likelihood
+        walk, model = Walk(trial, current, best, scores, *self.ledger), self.data.likelihood
         self.done += advance(
             model,
             self.rules,
@@ -146,10 +148,10 @@ class _Search:
             start is not None,
             self.rng,
         )
-        if start is None or scores[0] > self.current.score:
-            self.current = self._kept(current, scores[0])
-        if scores[1] > self.best.score:
-            self.best = self._kept(best, scores[1])
+        if start is None or scores[CURRENT] > self.current.score:
+            self.current = self._kept(current, scores[CURRENT])
+        if scores[BEST] > self.best.score:
+            self.best = self._kept(best, scores[BEST])
 
     def _load(self, found: _Found, target: Blocks) -> None:
         size = len(found.place)

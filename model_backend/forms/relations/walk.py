@@ -12,39 +12,51 @@ from blicketlab.model_backend.forms.relations.blocks import (
     LINKED,
     ORDER,
     UNLINKED,
-    WORK,
     Blocks,
     Rules,
-    add_cluster,
     arrange,
     copy_blocks,
     exact_score,
 )
+from blicketlab.model_backend.forms.relations.disturb import (
+    GATHER,
+    MELT,
+    MERGE,
+    NUDGE,
+    RELINK,
+    RETUNE,
+    SETTLE,
+    SHARES,
+    SHATTER,
+    SPLIT,
+    SWAP,
+    mix_clusters,
+    new_cluster,
+    retune,
+)
 from blicketlab.model_backend.forms.relations.evidence import (
-    SETTINGS,
-    STEPS,
+    MIRROR,
     Floats,
     Likelihood,
     lean_kernel,
-    mirrored,
 )
 from blicketlab.model_backend.forms.relations.moves import (
+    ALONE,
+    TOGETHER,
     Group,
     aim,
     below,
     pick_cluster,
     pick_entity,
-    relocate,
     settle,
     stir,
 )
 from blicketlab.model_backend.forms.relations.survey import Survey
 
-# Ways to disturb a structure, and the share of the work that each gets.
-SETTLE, NUDGE, SPLIT, GATHER, MERGE, SWAP, RELINK, RETUNE, MELT = range(9)
-SHARES = np.array([0.05, 0.05, 0.2, 0.2, 0.1, 0.05, 0.1, 0.1, 0.15])
+CURRENT, BEST = range(2)
 _ROUNDS = 6  # of settling after one disturbance
 _INERTIA = 1e-6  # keeps an entity from going to and fro between equally good clusters
+_MEMORY = 0.99  # how much of the record of work and gains survives each disturbance
 
 
 class Walk(NamedTuple):
@@ -54,7 +66,8 @@ class Walk(NamedTuple):
     current: Blocks
     best: Blocks
     scores: Floats  # of the current structure and the best
-    spent: Floats  # the work that has gone into each kind of disturbance
+    spent: Floats  # the work that has lately gone into each kind of disturbance
+    gained: Floats  # and what that added to the best score
 
 
 @lean_kernel
@@ -71,11 +84,9 @@ def _judge(model: Likelihood, rules: Rules, walk: Walk, rng: Generator) -> float
     """Score the trial, draw settings that suit it, and keep it if it is the best so far."""
     numbers, score = walk.trial.numbers, exact_score(model, rules, walk.trial)
     numbers[LINKED] = _draw(model.posterior[1], rng)
-    numbers[UNLINKED] = (
-        _draw(model.posterior[0], rng) if model.binary else mirrored(numbers[LINKED])
-    )
-    if score > walk.scores[1]:
-        walk.scores[1] = score
+    numbers[UNLINKED] = _draw(model.posterior[0], rng) if model.binary else MIRROR[numbers[LINKED]]
+    if score > walk.scores[BEST]:
+        walk.scores[BEST] = score
         copy_blocks(walk.trial, walk.best)
     return score
 
@@ -95,90 +106,66 @@ def _sweep(
     first = below(rng, entities)
     for step in range(entities):
         entity = first + step - (entities if first + step >= entities else 0)
-        if group.restless[entity]:
-            pick_entity(survey, blocks, group, entity)
+        if group.restless[ALONE, entity]:
+            pick_entity(model, survey, blocks, group, entity)
             aim(survey, blocks, group, entity, rng)
             moved += settle(model, rules, blocks, group, entity, heat, _INERTIA, rng)
-            group.restless[entity] = False
+            group.restless[ALONE, entity] = False
     return moved
 
 
-@kernel()
+@lean_kernel
 def _merge_restless(
     model: Likelihood, rules: Rules, survey: Survey, blocks: Blocks, group: Group, rng: Generator
 ) -> int:
-    """Let each cluster with a restless member join another. Returns how many did."""
-    tried, merged = np.zeros(len(blocks.home), np.bool_), 0
-    for entity in range(len(blocks.home)):
-        cluster = blocks.home[entity]
-        if group.restless[entity] and not tried[entity] and blocks.sizes[cluster] > 1:
-            stir(blocks.home, tried, cluster, cluster)
-            pick_cluster(blocks, group, cluster)
+    """Let each restless cluster join another. Returns how many did."""
+    home, merged = blocks.home, 0
+    for entity in range(len(home)):
+        if group.restless[TOGETHER, entity] and blocks.sizes[home[entity]] > 1:
+            for member in range(len(home)):
+                group.restless[TOGETHER, member] &= home[member] != home[entity]
+            pick_cluster(blocks, group, home[entity])
             aim(survey, blocks, group, entity, rng)
             merged += settle(model, rules, blocks, group, entity, 0.0, _INERTIA, rng)
     return merged
 
 
-@lean_kernel
-def _alike(survey: Survey, entity: int, rng: Generator) -> int:
-    """Another entity: most often one of the most alike."""
-    return survey.nearest[entity, int(rng.random() ** 2 * survey.nearest.shape[1])]
-
-
-@lean_kernel
-def _regroup(
-    kind: int, rules: Rules, survey: Survey, blocks: Blocks, group: Group, rng: Generator
+@kernel()
+def _disturb(
+    kind: int,
+    model: Likelihood,
+    rules: Rules,
+    survey: Survey,
+    blocks: Blocks,
+    group: Group,
+    rng: Generator,
 ) -> None:
-    """Split a cluster, gather a new one from any, merge two, or swap two entities."""
-    home, entities = blocks.home, len(blocks.home)
-    entity = below(rng, entities)
-    source, other = home[entity], _alike(survey, entity, rng)
-    if kind in (MERGE, SWAP):
-        for _ in range(entities):
-            if home[other] == source:
-                other = _alike(survey, entity, rng) if rng.random() < 0.7 else below(rng, entities)
-        if home[other] != source and kind == MERGE:
-            pick_cluster(blocks, group, source)
-            relocate(rules, blocks, group, entity, home[other])
-        elif home[other] != source:
-            target = home[other]
-            mover, partner = (other, entity) if blocks.sizes[source] == 1 else (entity, other)
-            if blocks.sizes[home[mover]] > 1:
-                source, target = home[mover], home[partner]
-                pick_entity(survey, blocks, group, mover)
-                relocate(rules, blocks, group, mover, target)
-                pick_entity(survey, blocks, group, partner)
-                relocate(rules, blocks, group, partner, source)
+    entity, clusters = below(rng, len(blocks.home)), blocks.numbers[CLUSTERS]
+    tail = head = np.int64(0)
+    group.restless.fill(kind in (SETTLE, RETUNE, MELT))
+    if kind == NUDGE:
+        pick_entity(model, survey, blocks, group, entity)
+        aim(survey, blocks, group, entity, rng)
+        settle(model, rules, blocks, group, entity, 0.5, -np.inf, rng)
         return
-    if blocks.sizes[source] == 1:
-        return
-    new, unlikeness = add_cluster(rules, blocks, source), survey.unlikeness[below(rng, 2)]
-    if kind == SPLIT:
-        other = entity
-        while other == entity or home[other] != source:
-            other = below(rng, entities)
-    for member in range(entities):
-        reach = unlikeness[member, other] if kind == SPLIT else unlikeness[entity, other]
-        free = home[member] == source if kind == SPLIT else blocks.sizes[home[member]] > 1
-        if free and unlikeness[entity, member] < reach:
-            pick_entity(survey, blocks, group, member)
-            relocate(rules, blocks, group, member, new)
-
-
-@lean_kernel
-def _retune(model: Likelihood, blocks: Blocks, rng: Generator) -> None:
-    """Take settings at random, with links the likelier."""
-    linked = below(rng, SETTINGS)
-    if model.binary:
-        unlinked = below(rng, STEPS) * STEPS + below(rng, linked % STEPS + 1)
-    else:
-        linked = max(linked, mirrored(linked))
-        unlinked = mirrored(linked)
-    blocks.numbers[UNLINKED], blocks.numbers[LINKED] = unlinked, linked
+    if kind == RELINK:
+        tail, head = blocks.home[entity], below(rng, clusters)
+        stir(blocks.home, group.restless, tail, head)
+    elif kind == RETUNE:
+        retune(model.binary, blocks.numbers, rng)
+    elif kind in (SPLIT, GATHER):
+        new_cluster(kind, model, rules, survey, blocks, group, rng)
+    elif kind in (MERGE, SWAP):
+        mix_clusters(kind, model, rules, survey, blocks, group, rng)
+    elif kind == SHATTER:
+        for _ in range(1 + int(clusters ** math.sqrt(rng.random()))):
+            either = SPLIT if rng.random() < 0.5 else GATHER
+            new_cluster(either, model, rules, survey, blocks, group, rng)
+    arrange(model, rules, blocks, tail, head)
 
 
 @kernel()
-def _disturb_and_settle(
+def _come_to_rest(
     kind: int,
     model: Likelihood,
     rules: Rules,
@@ -188,43 +175,40 @@ def _disturb_and_settle(
     deadline: float,
     rng: Generator,
 ) -> float:
-    """Change the trial, and return its score."""
-    blocks, entities = walk.trial, len(walk.trial.home)
-    for entity in range(entities):
-        group.restless[entity] = kind in (SETTLE, RETUNE, MELT)
-    entity = below(rng, entities)
-    tail = head = blocks.home[entity]
-    if kind == NUDGE:
-        pick_entity(survey, blocks, group, entity)
-        aim(survey, blocks, group, entity, rng)
-        settle(model, rules, blocks, group, entity, 0.5, -np.inf, rng)
-        return _judge(model, rules, walk, rng)
-    if kind == RELINK:
-        head = below(rng, blocks.numbers[CLUSTERS])
-        stir(blocks.home, group.restless, tail, head)
-    elif kind == RETUNE:
-        _retune(model, blocks, rng)
-    elif SPLIT <= kind <= SWAP:
-        _regroup(kind, rules, survey, blocks, group, rng)
-        tail = head = 0
-    arrange(model, rules, blocks, tail, head)
+    """Improve the trial's clusters, graph and settings in turn, and return its score."""
+    blocks, anywhere = walk.trial, np.int64(0)
     score = exact_score(model, rules, blocks) if kind == RETUNE else _judge(model, rules, walk, rng)
     hot_rounds, heat = (2 + below(rng, 8), 0.7 + 0.8 * rng.random()) if kind == MELT else (0, 0.0)
-    merging = kind in (SETTLE, RETUNE) or rng.random() < 0.5
-    for turn in range(hot_rounds + _ROUNDS):
-        for entity in range(entities if turn <= hot_rounds and hot_rounds else 0):
-            group.restless[entity] = True
-        now = heat * (1.0 - 0.6 * turn / hot_rounds) if turn < hot_rounds else 0.0
-        moved = _sweep(model, rules, survey, blocks, group, now, rng)
-        if merging and turn > hot_rounds:
+    merging = kind in (SETTLE, RETUNE, SHATTER) or rng.random() < 0.5
+    for turn in range(0 if kind == NUDGE else hot_rounds + _ROUNDS):
+        if 0 < turn <= hot_rounds:
+            group.restless.fill(True)
+        cooled = heat * (1.0 - 0.6 * turn / hot_rounds) if turn < hot_rounds else 0.0
+        moved = _sweep(model, rules, survey, blocks, group, cooled, rng)
+        if merging and (turn > hot_rounds or (turn == hot_rounds and not moved)):
             moved += _merge_restless(model, rules, survey, blocks, group, rng)
-        if not moved and turn >= hot_rounds and (turn > 0 or kind not in (RELINK, RETUNE)):
+        forced = turn == 0 and kind in (RELINK, RETUNE)
+        if not moved and turn >= hot_rounds and not forced:
             break
-        arrange(model, rules, blocks, 0 * tail, 0 * tail)
+        arrange(model, rules, blocks, anywhere, anywhere)
         score = _judge(model, rules, walk, rng)
-        if blocks.numbers[WORK] > deadline:
+        if model.work[0] > deadline:
             break
     return score
+
+
+@lean_kernel
+def _next_kind(rules: Rules, walk: Walk) -> int:
+    """The kind that is furthest behind its share. Those that have paid off lately get more."""
+    yields, chosen, least = 1e-30, SETTLE, np.inf
+    for kind in range(len(SHARES)):
+        yields += walk.gained[kind] / (walk.spent[kind] + 1.0)
+    for kind in range(len(SHARES)):
+        bonus = 2.0 * walk.gained[kind] / (walk.spent[kind] + 1.0) / yields
+        had = walk.spent[kind] / (SHARES[kind] + bonus)
+        if had < least and (kind != RELINK or rules.shape >= ORDER):
+            chosen, least = kind, had
+    return chosen
 
 
 @kernel()
@@ -244,22 +228,23 @@ def advance(
     If `entering`, only settle the structure that the caller has put in the trial, and go on from
     there if it is the better one.
     """
-    numbers = walk.trial.numbers
-    numbers[WORK] = 0
+    model.work[0] = 0
     exact_score(model, rules, walk.trial if entering else walk.current)  # counts linked pairs
-    while numbers[WORK] < work or entering:
-        kind, before = np.int64(SETTLE), numbers[WORK]
+    while True:
+        kind, work_before, best_before = np.int64(SETTLE), model.work[0], walk.scores[BEST]
         if not entering:
             copy_blocks(walk.current, walk.trial)
-            for other in range(len(SHARES)):
-                useful = other != RELINK or rules.shape >= ORDER
-                if useful and walk.spent[other] / SHARES[other] < walk.spent[kind] / SHARES[kind]:
-                    kind = other
-        score = _disturb_and_settle(kind, model, rules, survey, walk, group, work, rng)
-        if score > walk.scores[0] + temperature * math.log(rng.random()):
-            walk.scores[0] = score
+            kind = _next_kind(rules, walk)
+        _disturb(kind, model, rules, survey, walk.trial, group, rng)
+        score = _come_to_rest(kind, model, rules, survey, walk, group, work, rng)
+        if score > walk.scores[CURRENT] + temperature * math.log(rng.random()):
+            walk.scores[CURRENT] = score
             copy_blocks(walk.trial, walk.current)
-        if entering:
-            break
-        walk.spent[kind] += numbers[WORK] - before
-    return numbers[WORK]
+        if not entering:
+            walk.spent[kind] += model.work[0] - work_before
+            walk.gained[kind] += walk.scores[BEST] - best_before
+            for other in range(len(SHARES)):
+                walk.spent[other] *= _MEMORY
+                walk.gained[other] *= _MEMORY
+        if entering or model.work[0] >= work:
+            return model.work[0]
