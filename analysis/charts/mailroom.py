@@ -67,7 +67,7 @@ def forms_over_time_chart(history: Sequence[Mapping[str, float]], first: int = 1
         }
         for form in FORMS
     ]
-    seen = axis("Envelopes seen", dtick=max(1, len(history) // 8))
+    seen = axis("Envelopes seen", dtick=max(1, len(history) // 6))
     return chart("Forms over time", lines, xaxis=seen, yaxis=_chance_axis(), hovermode="x unified")
 
 

@@ -216,7 +216,7 @@ def sorts_chart(
     return chart(
         "Sorts into two groups",
         traces,
-        xaxis=_names_axis("Object (one shape for each group)", labels),
+        xaxis=_names_axis("Object (shape = group)", labels),
         yaxis=axis("The model's chance", type="category", autorange="reversed"),
         showlegend=False,
     )

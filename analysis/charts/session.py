@@ -95,7 +95,7 @@ def predicted_links_chart(
 ) -> Chart:
     """A row for each link: whether the person predicted it, and each model's chance for it."""
     columns = [
-        (model.replace("_", " "), values, [f"{v:.2f}" for v in values], _MAILROOM_COLOURS[model])
+        (model.replace("_", "<br>"), values, [f"{v:.2f}" for v in values], _MAILROOM_COLOURS[model])
         for model, values in chances.items()
     ]
     if said is not None:

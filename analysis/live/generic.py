@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from blicketlab.analysis.charts.session import values_chart
 from blicketlab.analysis.live.panel import Panel, Seen
@@ -24,15 +26,16 @@ def panels(episode: Episode) -> Iterator[Panel]:
     for kind in dict.fromkeys(step.kind for step in episode.done):
         steps = [step for step in episode.done if step.kind == kind][-MAX_STEPS:]
         answers = _series([step.answer.model_dump(mode="json") for step in steps])
-        predictions = _series([_prediction(step) for step in steps])
+        predictions = _series([_predicted(step)[1] for step in steps])
         if answers or predictions:
             note = "The numbers in the person's answers and in the task's predictions."
             yield Panel(kind, note, partial(values_chart, kind, answers, predictions), quick=True)
 
 
-@lru_cache(maxsize=4096)
-def _prediction(step: Step) -> Any:
-    return step.predict()
+@cached(LRUCache(4096), key=id)  # another package's steps need not be hashable
+def _predicted(step: Step) -> tuple[Step, Any]:
+    """With the step, whose id must not be reused while it is remembered."""
+    return step, step.predict()
 
 
 def _series(values: list[Any]) -> dict[str, list[float | None]]:

@@ -69,19 +69,17 @@ def panels(episode: Episode) -> Iterator[Panel]:
         sort = next((step for step in episode.done if isinstance(step, Sort)), None)
         yield Panel(
             "arrangement",
-            "Once they are sorted, shapes mark the groups.",
+            "After the sort, shapes mark the groups.",
             partial(_arrangement, now.bench, episode, sort),
         )
         yield Panel(
             "sorts",
-            "The schema model goes by looks and trials.",
+            "The model goes by looks and by trials.",
             partial(_sorts, now, sort),
         )
     elif turns and not _asks_for_counts(episode):
         yield _learning_panel(turns, episode)
-    yield Panel(
-        "same_type", "To the schema model, a type's blocks work alike.", partial(_same_type, now)
-    )
+    yield Panel("same_type", "Blocks of one type work alike.", partial(_same_type, now))
 
 
 def _asks_for_counts(episode: Episode) -> bool:
@@ -110,7 +108,7 @@ def _judgment_panel(turns: list[AtMachine], episode: Episode) -> Panel:
         chances = {model: rate and rate.intervals for model, rate in step.predictions().items()}
         return charts.intervals_chart(f"100 trials of {block_name(step.turn)}", chances, ratings)
 
-    note = "The models' chances beside the person's ratings."
+    note = "Bars: the models. Line: the person."
     return Panel("ratings", note, draw)
 
 

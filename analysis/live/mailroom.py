@@ -60,7 +60,7 @@ def panels(episode: Episode) -> Iterator[Panel]:
     )
     yield Panel(
         "links",
-        "A form lets the model expect links not yet seen.",
+        "A form predicts links not yet seen.",
         partial(_links, now),
     )
     # The latest question comes first.

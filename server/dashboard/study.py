@@ -11,6 +11,7 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
+from blicketlab.analysis.inputs.cells import inert
 from blicketlab.experiments.records import Mode
 from blicketlab.experiments.recruitment import Source
 from blicketlab.experiments.step import Json
@@ -106,14 +107,9 @@ def recruiter_ids(name: str) -> Response:
         writer = csv.writer(text)
         writer.writerow(["session", "source", "participant", "submission", "status"])
         for row in overview.recruited(connection, study.name):
-            ids = map(_as_text, (row.participant, row.submission or ""))
+            ids = map(inert, (row.participant, row.submission or ""))
             writer.writerow([row.id, row.source, *ids, row.status])
         return text.getvalue()
 
     headers = {"Content-Disposition": f"attachment; filename={study.name}-PRIVATE-ids.csv"}
     return Response(read(table).encode("utf-8-sig"), mimetype="text/csv", headers=headers)
-
-
-def _as_text(cell: str) -> str:
-    """An ID comes from a link, and a spreadsheet must not run it as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

@@ -17,6 +17,9 @@ from blicketlab.server.storage.sessions import DELETED, SessionRow, with_recruit
 PAGE_SIZE = 25
 # Every session has exactly one of these.
 STANDINGS = ("playing", "stalled", "finished", "excluded", "left", "erased")
+_NEWEST_FIRST = (sessions.c.started_at.desc(), sessions.c.id)
+# Sorting IDs, and then fetching a few rows, is quicker than sorting whole rows.
+_NEWEST_IDS = select(sessions.c.id).order_by(*_NEWEST_FIRST).correlate(None)
 
 
 class Problem(NamedTuple):
@@ -65,20 +68,22 @@ def tally(connection: Connection, study: Study) -> dict[str, Counter[str]]:
 def _listing(*shown: Study) -> Select[Any]:
     """The newest first, so that rows keep their order while people play. Each has a `standing`."""
     query = with_recruits().add_columns(_standing(*shown))
-    return query.order_by(sessions.c.started_at.desc(), sessions.c.id)
+    return query.order_by(*_NEWEST_FIRST)
 
 
 def page(
     connection: Connection, study: Study, mode: str, standing: str | None = None, number: int = 1
 ) -> list[SessionRow]:
-    query = _listing(study).where(sessions.c.study == study.name, sessions.c.mode == mode)
+    ids = _NEWEST_IDS.where(sessions.c.study == study.name, sessions.c.mode == mode)
     if standing:
-        query = query.where(_standing(study) == standing)
-    return list(connection.execute(query.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE)))
+        ids = ids.where(_standing(study) == standing)
+    ids = ids.limit(PAGE_SIZE).offset((number - 1) * PAGE_SIZE)
+    return list(connection.execute(_listing(study).where(sessions.c.id.in_(ids))))
 
 
 def latest(connection: Connection, shown: Iterable[Study], count: int) -> list[SessionRow]:
-    return list(connection.execute(_listing(*shown).limit(count)))
+    ids = _NEWEST_IDS.limit(count)
+    return list(connection.execute(_listing(*shown).where(sessions.c.id.in_(ids))))
 
 
 def with_standing(connection: Connection, study: Study, session: str) -> SessionRow:

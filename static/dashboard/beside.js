@@ -6,10 +6,10 @@ import { Watch } from "./watch.js";
 const STUDY_WIDTH = 930;
 const SMALLEST_FIT = 0.62;
 
-const play = document.getElementById("play");
+const play = document.getElementById("watch");
 const { study, version, cell, seed, skip: firstSkip } = play.dataset;
 const remembered = `pilot ${location.pathname} ${version} ${cell} ${seed}`; // so that a reload goes on
-const watch = new Watch(document.getElementById("watch"));
+const watch = new Watch(play);
 
 function open({ session, link }) {
   // A new frame, since a link that differs only after the # would not load.

@@ -13,14 +13,18 @@ const CONFIG = {
   toImageButtonOptions: { format: "svg" },
 };
 
+const shown = new WeakMap(); // the chart in each element
+
 const resizing = new ResizeObserver((entries) => {
-  for (const { target, contentRect } of entries) {
+  for (const { target } of entries) {
     if (!target.isConnected) forget(target);
-    else if (contentRect.width && Math.abs(contentRect.width - target._fullLayout?.width) > 1) {
-      window.Plotly.Plots.resize(target);
-    }
+    else if (isResized(target)) drawChart(target, shown.get(target));
   }
 });
+
+function isResized({ clientWidth, clientHeight, dataset }) {
+  return clientWidth > 0 && dataset.size !== `${clientWidth}x${clientHeight}`;
+}
 
 function forget(target) {
   resizing.unobserve(target);
@@ -30,10 +34,12 @@ function forget(target) {
 /** Draw or update `chart` in `target`, a `<div class="chart">`. A height in its layout is kept. */
 export async function drawChart(target, chart) {
   const Plotly = await plotly;
-  const { height, ...layout } = chart.layout;
+  const { height, ...layout } = structuredClone(chart.layout); // Plotly writes its ranges into it
+  shown.set(target, chart);
   target.style.height = height ? `${height}px` : "";
-  const resized = target._fullLayout && target._fullLayout.height !== target.clientHeight;
-  if (resized) Plotly.purge(target);
+  // Drawn afresh, since a plot with equal scales would shrink a little with every resize.
+  if (isResized(target)) Plotly.purge(target);
+  target.dataset.size = `${target.clientWidth}x${target.clientHeight}`;
   await Plotly.react(target, chart.data, { dragmode: false, ...layout, autosize: true }, CONFIG);
   resizing.observe(target);
 }

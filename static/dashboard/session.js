@@ -57,6 +57,3 @@ byId("issue").addEventListener("click", async () => {
     notice("resume", error.message);
   }
 });
-document.querySelector("[data-confirm]").addEventListener("submit", (event) => {
-  if (!confirm(event.target.dataset.confirm)) event.preventDefault();
-});

@@ -157,11 +157,8 @@ def test_a_researcher_signs_in_and_runs_a_study(server, page, expected_errors):
     key = page.evaluate("navigator.clipboard.readText()").partition("#key=")[2]
     assert Visitor(server, "paid", key).enter().json()["exit"]["code"] == "DONE1"
 
-    page.once("dialog", lambda dialog: dialog.dismiss())
-    page.get_by_role("button", name="Erase").click()
-    assert Visitor(server, "paid", key).enter().json()["status"] == "finished"
+    page.get_by_text("Erase this session").click()
     expected_errors.append("status of 404")  # the view may hear of it before the page goes
-    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Erase").click()
     expect(page.get_by_text("This session was erased")).to_be_visible()
 

@@ -149,7 +149,7 @@ def test_each_newcomer_has_the_persons_links_beside_three_models():
     said = [drawn[f"newcomer-{number}"]["data"][0]["text"].count(["yes"]) for number in (1, 2)]
     assert sum(said) == len(events_of("mailroom-newcomers")[seq - 1].data["links"])
     columns = drawn["newcomer-1"]["layout"]["xaxis"]["ticktext"]
-    assert columns == ["person", "mailroom", "fixed cost", "copying"]
+    assert columns == ["person", "mailroom", "fixed<br>cost", "copying"]
 
 
 def test_a_quick_view_draws_only_the_chart_that_a_press_changes_first():

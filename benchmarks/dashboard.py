@@ -1,0 +1,127 @@
+"""From a GO press to the changed chart, in Chromium: python -m benchmarks.dashboard
+
+The browser, the server and its model processes share this machine. A press is timed from its click
+until the frame with the new density has been painted. benchmarks/load.py measures what open
+dashboards cost participants.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+from sqlalchemy import select
+
+from benchmarks.measure import report
+from blicketlab.experiments.study_file import load_study
+from blicketlab.server.storage import database, log, schema, sessions
+from tests.browser.player import Player
+from tests.servers import SECRET, Server
+
+PAUSE_MS = 250  # between presses: as fast as people go
+STORED_SESSIONS = 10_000
+_NOTE_TIMES = """
+const now = () => performance.timeOrigin + performance.now();
+window.presses = [];
+window.charts = [];
+addEventListener("click", ({ target }) => target.matches(".go") && presses.push(now()), true);
+new MutationObserver((changes) => {
+    for (const { target } of changes) {
+        if (target.dataset.panel !== "density") continue;
+        const seq = Number(target.dataset.seq);
+        requestAnimationFrame(() => setTimeout(() => charts.push([seq, now()])));
+    }
+}).observe(document, { subtree: true, attributeFilter: ["data-seq"] });
+"""
+
+
+def open_window(browser: Browser, url: str) -> Page:
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.set_default_timeout(120_000)
+    page.add_init_script(_NOTE_TIMES)
+    page.goto(url)
+    return page
+
+
+def latest_session(server: Server) -> str:
+    with database.snapshot(server.database) as connection:
+        ids = select(schema.sessions.c.id).order_by(schema.sessions.c.started_at.desc())
+        return connection.execute(ids.limit(1)).scalar_one()
+
+
+def time_presses(name: str, server: Server, player: Player, watching: Page) -> None:
+    player.play_until("press")
+    watching.wait_for_selector("#watch[aria-busy=false] [data-panel=density][data-seq]")
+    while player.kind not in ("finished", "sort"):
+        player.step()
+        watching.wait_for_timeout(PAUSE_MS)
+    with database.snapshot(server.database) as connection:
+        events = log.events_after(connection, latest_session(server), 0)
+    seqs = [event.seq for event in events if event.kind == "press"]
+    charts = watching.evaluate("charts")
+    delays = [
+        next(painted for shown, painted in charts if shown >= seq) - pressed
+        for seq, pressed in zip(seqs, player.page.evaluate("presses"), strict=True)
+    ]
+    name = f"GO press to changed chart, {name}, {len(delays)} presses"
+    report(f"{name}: median", float(np.median(delays)), "ms")
+    report(f"{name}: 99th percentile", float(np.percentile(delays, 99)), "ms", at_most=100)
+
+
+def in_two_windows(browser: Browser, server: Server, study: str) -> None:
+    player = Player(open_window(browser, f"{server.url}/study/{study}"), hurry=False)
+    player.step()
+    session = f"{server.url}/dashboard/sessions/{latest_session(server)}"
+    watching = open_window(browser, f"{session}?token={SECRET}")
+    time_presses(f"{study} in two windows", server, player, watching)
+    watching.close()
+    player.page.close()
+
+
+def side_by_side(browser: Browser, server: Server, study: str) -> None:
+    page = open_window(browser, f"{server.url}/dashboard/studies/{study}/preview?token={SECRET}")
+    page.frame_locator("iframe").locator("main[data-step]").wait_for()
+    time_presses(f"{study} side by side", server, Player(page.frames[1], hurry=False), page)
+    page.close()
+
+
+def lists_of_a_large_study(server: Server, name: str) -> None:
+    study, engine = load_study(name), database.engine_for(server.database, writes=True)
+    with engine.begin() as connection:
+        for number in range(STORED_SESSIONS):
+            row = sessions.create(connection, study, "live", cell=number % len(study.cells))
+            who = {"study": name, "source": "prolific", "participant": f"{number:024x}"}
+            connection.execute(schema.recruits.insert(), who | {"session": row.id})
+            sessions.change(connection, row.id, status="finished" if number % 10 else "active")
+    engine.dispose()
+    process = psutil.Process(server.process.pid)
+    pages = {
+        "the list of studies": "",
+        "a study's first page": f"/studies/{name}",
+        "a study's last page": f"/studies/{name}?page={STORED_SESSIONS}",
+        "a search by ID": "/find?id=1234",
+    }
+    for label, path in pages.items():
+        before, repeats = sum(process.cpu_times()[:2]), 20
+        for _ in range(repeats):
+            assert server.request("GET", f"/dashboard{path}", SECRET).status == 200
+        spent = (sum(process.cpu_times()[:2]) - before) / repeats
+        report(f"Web-process CPU for {label}, {STORED_SESSIONS:,} sessions", 1000 * spent, "ms")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        server = Server(Path(folder, "data"), "blicket-one-shot", "block-sorting").start()
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            in_two_windows(browser, server, "blicket-one-shot")
+            side_by_side(browser, server, "block-sorting")
+            lists_of_a_large_study(server, "blicket-one-shot")
+        finally:
+            server.kill()
+
+
+if __name__ == "__main__":
+    main()
