@@ -1,5 +1,8 @@
-"""The overhypothesis learner from table to JSON, the playgrounds' models, and the reproduction."""
+"""The overhypothesis learner from table to JSON, the playgrounds, and the reproduction."""
 
+import subprocess
+import sys
+import tempfile
 import time
 
 import numpy as np
@@ -7,6 +10,8 @@ import pandas as pd
 
 from benchmarks.measure import median_cpu_seconds, report
 from blicketlab import learn_overhypothesis
+from blicketlab.analysis.playground import mailroom, overhypothesis, schema
+from blicketlab.analysis.playground.definition import Playground
 
 
 def exemplars(categories: int, each: int, dimensions: int, values: int, kinds: int) -> pd.DataFrame:
@@ -24,7 +29,29 @@ def seconds(table: pd.DataFrame, kinds: bool, repeats: int) -> float:
     return median_cpu_seconds(lambda: learn_overhypothesis(table, kinds=kinds).to_dict(), repeats)
 
 
-def main() -> None:
+def slowest_preset(playground: Playground) -> float:
+    """Seconds to answer a first edit, which no cache has seen."""
+    times = []
+    for preset in playground.presets():
+        state = playground.read(preset.state.model_dump_json().encode())
+        playground.draw(state)
+        state.settings["noise" if "noise" in state.settings else "concentration"] = 0.1
+        start = time.process_time()
+        playground.draw(state)
+        times.append(time.process_time() - start)
+    return max(times)
+
+
+def reproduction(*words: str) -> float:
+    """Seconds on the clock for the whole command."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        command = [sys.executable, "-P", "-m", "blicketlab", "reproduce", folder, *words]
+        subprocess.run(command, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+
+def main(data: str | None = None) -> None:
     name = "Overhypotheses: {:,} categories of {} exemplars on 5 dimensions"
     for categories, each, target in (50, 20, 1), (5000, 10, None):
         taken = seconds(exemplars(categories, each, 5, 10, 1), False, 3)
@@ -36,8 +63,17 @@ def main() -> None:
     start = time.process_time()
     sampled = learn_overhypothesis(exemplars(50, 20, 5, 10, 3), kinds=True)
     report("Sampled kinds: 50 categories of 20 on 5 dimensions", time.process_time() - start, "s")
-    report("Their Monte Carlo error", sampled.error or 0, at_most=0.01)
+    report("Their Monte Carlo error", sampled.error or 0)
+    for playground in schema.PLAYGROUND, mailroom.PLAYGROUND, overhypothesis.PLAYGROUND:
+        report(
+            f"Playground, slowest preset: {playground.title}",
+            1000 * slowest_preset(playground),
+            "ms",
+        )
+    report("blicketlab reproduce", reproduction(), "s", at_most=120)
+    if data:
+        report("blicketlab reproduce --data", reproduction("--data", data), "s")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:2])

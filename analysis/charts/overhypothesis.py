@@ -78,6 +78,7 @@ def bars_chart(
     up: str = "Chance",
 ) -> Chart:
     """Probabilities side by side. A series is a name, a value for each label, and a colour."""
+    has_room = len(labels) * len(series) <= 9
     bars = [
         {
             "type": "bar",
@@ -85,7 +86,7 @@ def bars_chart(
             "x": list(range(len(labels))),
             "y": list(values),
             "marker": {"color": colour},
-            "texttemplate": "%{y:.2f}" if len(labels) * len(series) <= 12 else "",
+            "text": [f"{one:.2f}" if has_room and one is not None else "" for one in values],
             "textposition": "outside",
             "hovertemplate": "%{y:.4f}",
         }
@@ -115,7 +116,9 @@ def beside(title: str, left: Chart, right: Chart) -> Chart:
 
 
 def _lines(curves: Mapping[str, Curve], group: int) -> list[dict[str, Any]]:
-    styles = cycle(product(_DASHES, COLOURS[:group]))
+    # Later lines are thinner, so that curves that coincide all show.
+    widths = np.linspace(1.5 + 0.8 * min(group, len(COLOURS)), 2, min(group, len(COLOURS))).tolist()
+    styles = cycle(product(_DASHES, zip(COLOURS, widths, strict=False)))
     return [
         {
             "type": "scatter",
@@ -123,9 +126,9 @@ def _lines(curves: Mapping[str, Curve], group: int) -> list[dict[str, Any]]:
             "name": plain(name),
             "x": _rounded(curve.points),
             "y": _rounded(curve.density),
-            "line": {"color": colour, "dash": dash, "width": 2.5},
+            "line": {"color": colour, "dash": dash, "width": width},
         }
-        for (name, curve), (dash, colour) in zip(curves.items(), styles, strict=False)
+        for (name, curve), (dash, (colour, width)) in zip(curves.items(), styles, strict=False)
     ]
 
 

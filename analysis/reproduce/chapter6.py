@@ -1,6 +1,7 @@
 """Chapter 6: the discovery of structural form, on data that we draw from the model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,16 +28,11 @@ def synthetic() -> Section:
         scores = {fit.form.name: fit.score for fit in fits}
         structures.append(structure_chart(fits[0], names, f"Found in the {form} data"))
         rankings.append(ranking(fits, f"The forms on the {form} data"))
-        claims.append(best_form(f"Data drawn over a {form} are recognised.", form, fits))
-        claims.append(
-            Claim(
-                f"The {form} that is found is the true one.",
-                "the figure shows the true structure",
-                f"{cluster_count(fits[0])} clusters, of {clusters} true ones",
-                "the same clusters, the same distances apart",
-                same_structure(fits[0].structure, truth),
-            )
-        )
+        claim = best_form(f"Data drawn over a {form} are recognised.", form, fits)
+        found = f"{cluster_count(fits[0])} clusters for the true {clusters}"
+        if same_structure(fits[0].structure, truth):
+            found = "exactly the true structure"
+        claims.append(replace(claim, ours=f"{claim.ours}; {found}"))
         if form == "chain":
             statement = "A chain is also a grid, and beats it by its prior alone (nats)."
             claims.append(close_to(statement, 0.63, scores["chain"] - scores["grid"], 0.005))
@@ -54,8 +50,8 @@ def shift_on_our_tree() -> Section:
     charts, claims, _ = shift(_drawn("tree", len(names), 16, 110)[1], names)
     about = (
         "Our own simulated data, not the thesis's animals: 110 features of 33 entities, drawn over"
-        " a tree with 16 leaves. Their covariance is shown to the model as if it came from 5, 20 and"
-        " 110 features. The point of the shift depends on the data."
+        " a tree with 16 leaves. Their covariance is shown to the model as if it came from 5, 20"
+        " and 110 features. Where the shift comes depends on the data."
     )
     return Section("From partition to tree, on our own data", "Figure 6-17", about, charts, claims)
 

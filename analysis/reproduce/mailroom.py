@@ -1,12 +1,13 @@
 """Chapter 6's two experiments, beside our own mailroom learner."""
 
 from collections.abc import Iterator
+from statistics import fmean
 
 from blicketlab.analysis.charts.mailroom import Drawing, systems_chart
 from blicketlab.analysis.charts.style import PEOPLE, RIVALS
 from blicketlab.analysis.published import mailroom as published
 from blicketlab.analysis.report.drawings import links_of
-from blicketlab.analysis.reproduce.section import Claim, Section, listed
+from blicketlab.analysis.reproduce.section import Claim, Section
 from blicketlab.experiments.study_file import load_study
 from blicketlab.experiments.tasks.mailroom import Mailroom, MailroomCondition
 from blicketlab.model_backend.mailroom import learner
@@ -17,7 +18,6 @@ _NO_TEST = (
     " results in view, so agreement is no test of it."
 )
 _SEEN = RIVALS[2]
-_BASELINE_FITS = {"partition", "order"}
 
 
 def transfer() -> Section:
@@ -41,7 +41,7 @@ def transfer() -> Section:
             Claim(
                 f"After the {condition.name}, the learner's favourite is people's commonest.",
                 "at least 5 of 12 drew a company of the same form",
-                f"its favourite ({best.probability:.3f}) is a {best.forms[0]}; people's gets"
+                f"its favourite ({best.forms[0]}) gets {best.probability:.3f}, and people's"
                 f" {max(map(expected.probability, commonest)):.3f}",
                 "the two are the same up to relabelling",
                 learner.canonical(size, best.links) in keys,
@@ -64,42 +64,41 @@ def transfer() -> Section:
 
 
 def newcomers() -> Section:
-    charts, claims, baseline_fits = [], [], set()
+    charts, claims, overlap = [], [], {}
     for part, condition, company in _companies("mailroom-newcomers"):
         size, known, roles = company.size + 1, company.seen_links(), condition.roles()
-        drawings, fits, rival_fits, doubts = [], [], [], []
+        drawings, fitting, shares = [], 0, []
         for link in condition.numbered(condition.newcomers):
             envelope = min(link[0], company.size), min(link[1], company.size)
             prediction = learner.newcomer(company, envelope, part.model)
-            ours, rival = known | _likely(prediction.links), known | _likely(prediction.neighbour)
-            fits.append(condition.form in learner.forms_of(size, ours))
-            rival_fits.append(condition.form in learner.forms_of(size, rival))
-            doubts.append(min(max(chance, 1 - chance) for chance in prediction.links.values()))
+            ours, rival = _likely(prediction.links), _likely(prediction.neighbour)
+            fitting += condition.form in learner.forms_of(size, known | ours)
+            shares.append(len(ours & rival) / len(ours | rival))
+            caption = "after " + "→".join(roles[person] for person in link)
             names = [*roles[: company.size], roles[max(link)]]
-            drawings.append(
-                Drawing(size, ours, "after " + "→".join(roles[n] for n in link), names=names)
-            )
+            drawings.append(Drawing(size, known | ours, caption, names=names))
         charts.append(systems_chart(f"Newcomers to the {condition.name} company", drawings, 2))
         if condition.form == "unstructured":
             continue
-        baseline_fits |= {condition.name} if all(rival_fits) else set()
+        overlap[condition.name] = fmean(shares)
         claims.append(
             Claim(
                 f"The newcomers are expected to extend the {condition.name}.",
                 "the modal prediction fits the form",
-                f"{sum(fits)} of {len(fits)} do; the least certain links are at {listed(doubts)}",
+                f"{fitting} of {len(drawings)} newcomers do",
                 "the links above 0.5 make a company of that form",
-                all(fits),
+                fitting == len(drawings),
                 "at least 5 of 10 gave it",
             )
         )
     claims.append(
         Claim(
             "Copying the neighbour's links explains only some of the conditions.",
-            ", ".join(sorted(_BASELINE_FITS)),
-            ", ".join(sorted(baseline_fits)) or "none",
-            "it keeps the form in just those",
-            baseline_fits == _BASELINE_FITS,
+            "fairly well for the order and the partition, not for the chain or the hierarchy",
+            "share of links in common with the learner's: "
+            + ", ".join(f"{name} {share:.2f}" for name, share in overlap.items()),
+            "those two are highest",
+            set(sorted(overlap, key=overlap.__getitem__)[-2:]) == {"partition", "order"},
         )
     )
     about = (

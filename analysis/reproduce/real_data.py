@@ -96,7 +96,7 @@ def _mangabeys(result: FormResult) -> Iterator[Claim]:
         set(leaders) == {"order", "order-self"},
     )
     top = result.names[0]
-    chances = result.place("Mangabey X", {top: 1}, form="order").links_to
+    chances = result.place("Mangabey X", {top: 1}).links_to
     yield Claim(
         f"A newcomer that has dominated the top animal, {top}, once is expected to dominate all.",
         "it follows from the form; no figure is given",
@@ -190,6 +190,9 @@ def _section(name: str, fitted: Callable[[str], FormResult]) -> Section:
         structure_chart(result.fit(), result.names, f"The best structure: {result.best}"),
         chapter6.ranking(result.fits, "The forms"),
     ]
+    if not claims[0].holds:
+        title = f"The best of the thesis's form: {data_set.form}"
+        charts.append(structure_chart(result.fit(data_set.form), result.names, title))
     return Section(
         data_set.title,
         "Figures 6-9, 6-10" if is_relation else "Figures 6-6, 6-7",

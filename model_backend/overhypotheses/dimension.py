@@ -44,14 +44,6 @@ class Dimension(NamedTuple):
     log_factorial: Floats  # of 0, 1, 2, ...
 
 
-class Belief(NamedTuple):
-    """The posterior on one dimension, given some categories."""
-
-    alpha: float  # its mean
-    beta: Floats  # (values seen + 1,) means; the last is for any one value not yet seen
-    theta: Floats  # (categories, values seen + 1) means
-
-
 def alpha_prior(sizes: Ints, alpha_mean: float) -> tuple[Floats, Floats]:
     """Nodes in log α, and the log prior of each: the trapezoid rule in a smoothly warped variable.
 
@@ -99,8 +91,14 @@ def tabulate(counts: Ints, values: int, alpha_mean: float) -> Dimension:
     return Dimension(counts, values, log_alpha, log_prior, by_size, rising, starts, log_factorial)
 
 
-@kernel()
 def log_rising(alpha: Floats, sizes: Ints) -> Floats:
+    """(sizes, α): log α (α + 1) ... (α + size - 1)."""
+    distinct, which = np.unique(sizes, return_inverse=True)
+    return _log_rising(alpha, distinct)[which]
+
+
+@kernel()
+def _log_rising(alpha: Floats, sizes: Ints) -> Floats:
     table = np.empty((len(sizes), len(alpha)))
     for i in range(len(sizes)):
         for node in range(len(alpha)):
@@ -189,21 +187,26 @@ def _joint(data: Dimension, members: Ints) -> tuple[Ints, Floats, Floats]:
     most = _degrees_needed(series, nodes[-1])
 
     # One more power of β_k turns m_k! into (m_k + 1)!, and Γ(K + M) into Γ(K + M + 1).
-    after = [np.zeros(1)]
-    for value in range(len(factors) - 1, 0, -1):
+    seen, after, before = len(factors), [np.zeros(1)], np.zeros(1)
+    for value in range(seen - 1, 0, -1):
         after.append(multiply(after[-1], factors[value], most))
-    before, moments = np.zeros(1), np.empty((len(factors) + 1, len(nodes)))
-    for value in range(len(moments)):
-        raised = product
-        if value < len(factors):
-            raised = factors[value][:most].copy()
+    moments, left = np.zeros((seen + 1, count)), chances[:count].copy()
+    for value in range(min(seen + 1, data.values)):
+        if value == seen - 1:
+            continue  # the shares sum to one, so this value gets what is left
+        raised, alike = product, data.values - seen
+        if value < seen:
+            raised, alike = factors[value][:most].copy(), 1
             for m in range(len(raised)):
                 raised[m] += np.log(lowest[value] + m + 1)
             raised = multiply(multiply(before, raised, most), after.pop(), most)
             before = multiply(before, factors[value], most)
         logs = evaluate(_over_gamma(data, raised, first + 1), nodes, weights)
-        for node in range(len(nodes)):
+        for node in range(count):
             moments[value, node] = np.exp(logs[node])
+            left[node] -= alike * moments[value, node]
+    for node in range(count):
+        moments[seen - 1, node] = left[node]
     return kept[:count], chances[:count], moments
 
 
@@ -219,8 +222,11 @@ def _degrees_needed(series: Floats, log_alpha: float) -> int:
 
 
 @kernel()
-def belief(data: Dimension, members: Ints) -> Belief:
-    """The posterior given these categories. E[θ_ik] = E[(α β_k + y_ik) / (α + n_i)]."""
+def belief(data: Dimension, members: Ints) -> tuple[float, Floats, Floats]:
+    """The means of α, β (values seen + 1,) and each member's θ, given these categories.
+
+    The last share is that of any one unseen value, or 0. E[θ_ik] = E[(α β_k + y_ik) / (α + n_i)].
+    """
     nodes, chances, moments = _joint(data, members)
     mean, beta, theta = 0.0, np.zeros(len(moments)), np.zeros((len(members), len(moments)))
     alphas, pulls = np.empty(len(nodes)), np.empty(len(nodes))
@@ -239,7 +245,7 @@ def belief(data: Dimension, members: Ints) -> Belief:
             for at, pull in enumerate(pulls):
                 chance += pull * moments[value, at]
             theta[row, value] = chance
-    return Belief(mean, beta, theta)
+    return mean, beta, theta
 
 
 def alpha_probabilities(data: Dimension, members: Ints) -> Floats:

@@ -50,10 +50,8 @@ def can_be_exact(problem: Problem) -> bool:
 
 def one_kind(problem: Problem, block: Ints) -> tuple[Floats, Floats, Floats]:
     """The exact means of α, β and the members' θ, given that these categories are a kind."""
-    beliefs = [belief(dimension, block) for dimension in problem.dimensions]
-    alpha = np.array([one.alpha for one in beliefs])
-    beta = np.concatenate([one.beta for one in beliefs])
-    return alpha, beta, np.hstack([one.theta for one in beliefs])
+    alpha, beta, theta = zip(*(belief(one, block) for one in problem.dimensions), strict=True)
+    return np.array(alpha), np.concatenate(beta), np.concatenate(theta, axis=1)
 
 
 def exact_kinds(problem: Problem, progress: Progress) -> Kinds:

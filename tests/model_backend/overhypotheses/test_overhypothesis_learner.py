@@ -158,7 +158,7 @@ def test_kinds_agree_with_listing_every_partition():
 
 
 def test_the_sampler_agrees_with_the_exact_sum():
-    problem = Problem(KINDS.counts, [4, 2], KINDS.parameters, [Candidate(4, {0: -1, 1: 1})])
+    problem = Problem(KINDS.counts, [4, 3], KINDS.parameters, [Candidate(4, {0: -1, 1: 1})])
     exact, sampled = kinds.exact_kinds(problem, quiet), kinds.sampled_kinds(problem, 0, quiet)
     assert sampled.error < kinds.TARGET_ERROR
     assert sampled.same_kind == pytest.approx(exact.same_kind, abs=0.03)
