@@ -24,7 +24,7 @@ from blicketlab.model_backend.forms.features.draft import (
 )
 from blicketlab.model_backend.forms.features.gaps import Gaps
 from blicketlab.model_backend.forms.features.lattice_moves import edit_lattice
-from blicketlab.model_backend.forms.features.linear import Floats, Ints, entry, inner
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, entry, inner, leaf
 from blicketlab.model_backend.forms.features.network import evaluate
 from blicketlab.model_backend.forms.features.newton import Goal
 from blicketlab.model_backend.forms.features.patch import Current, screen
@@ -37,6 +37,7 @@ from blicketlab.model_backend.forms.features.whole import (
 )
 
 _REMEMBERED = 1 << 16  # moves
+_WHOLE_SHARE = 0.3  # of the work
 
 
 class Walker(NamedTuple):
@@ -57,14 +58,29 @@ class Terrain(NamedTuple):
     cluster_cost: float
     gap_work: float  # what missing cells add to an evaluation
     exact: bool  # whether the exact Hessian is affordable during the search
+    most_slack: float  # how far a patch may fall short and still earn a whole refit
 
 
 class Schedule(NamedTuple):
     work: float
     first_temperature: float
     last_temperature: float
-    whole_share: float
-    most_slack: float  # how far a patch may fall short and still earn a whole refit
+    focus: Ints  # the entities that moves start from
+    kicks: int  # this many moves are taken first, even at a great loss
+
+
+class Memory(NamedTuple):
+    """What recent moves gained, in a hash table keyed by the move and its surroundings."""
+
+    keys: Ints
+    gains: Floats
+    settled: Ints  # whether the gain came from a whole refit
+
+    @classmethod
+    def empty(cls) -> "Memory":
+        return cls(
+            np.zeros(_REMEMBERED, np.int64), np.zeros(_REMEMBERED), np.zeros(_REMEMBERED, np.int64)
+        )
 
 
 @entry
@@ -74,10 +90,13 @@ def refit_work(nodes: int, edges: int) -> float:
 
 
 @inner
-def _propose(terrain: Terrain, draft: Draft, moments: Floats, rng: np.random.Generator) -> Draft:
+def _propose(
+    terrain: Terrain, draft: Draft, focus: Ints, moments: Floats, rng: np.random.Generator
+) -> Draft:
+    """A random move that involves an entity i and another, j, most likely a similar one."""
     n = len(draft.home)
-    i = pick(rng, n)
-    j = terrain.neighbours[i, int(n ** (rng.random() ** 1.5)) - 1]
+    i, near = focus[pick(rng, len(focus))], rng.random()
+    j = terrain.neighbours[i, int(math.exp(near * math.sqrt(near) * math.log(n - 1e-9))) - 1]
     if rng.random() < 0.04:
         home = draft.home.copy()
         home[i], home[j] = home[j], home[i]
@@ -87,7 +106,7 @@ def _propose(terrain: Terrain, draft: Draft, moments: Floats, rng: np.random.Gen
     return edit_lattice(terrain.shape, draft, i, j, moments, terrain.vertices, rng)
 
 
-@inner
+@leaf
 def _index_edges(edge_at: Ints, old: Ints, new: Ints) -> None:
     for e in range(len(old)):
         edge_at[old[e, 0], old[e, 1]] = edge_at[old[e, 1], old[e, 0]] = -1
@@ -97,14 +116,12 @@ def _index_edges(edge_at: Ints, old: Ints, new: Ints) -> None:
 
 @entry
 def anneal(
-    terrain: Terrain, start: Walker, schedule: Schedule, rng: np.random.Generator
-) -> tuple[Walker, Walker, Floats]:
+    terrain: Terrain, start: Walker, schedule: Schedule, memory: Memory, rng: np.random.Generator
+) -> tuple[Walker, Walker]:
     """Walk on from `start`. Returns where the walk ended and the best structure it met."""
     shape, sample, vertices = terrain.shape, terrain.sample, terrain.vertices
     n = len(sample.barrier)
-    keys, gains = np.full(_REMEMBERED, 0), np.zeros(_REMEMBERED)
-    settled = np.full(_REMEMBERED, 0)  # the gain came from a whole refit
-    stats = np.zeros(8)
+    keys, gains, settled = memory
 
     draft, edges = start.draft, edges_of(shape, start.draft)
     edge_at = np.full(vertices * vertices, -1).reshape((vertices, vertices))
@@ -116,12 +133,12 @@ def anneal(
     score, polished = fit.evidence - terrain.cluster_cost * size, True
     best = Walker(draft, fit.lengths, score)
     cooling = math.log(schedule.last_temperature / schedule.first_temperature) / schedule.work
-    work, whole_work, slack = 0.0, 0.0, 1.0
+    work, whole_work, slack, kicks = 0.0, 0.0, 1.0, schedule.kicks
 
     while work < schedule.work or not polished:
         nodes = len(current.field.prior)
         refit = refit_work(nodes, len(current.edges)) + terrain.gap_work
-        affordable = whole_work <= schedule.whole_share * work
+        affordable = whole_work <= _WHOLE_SHARE * work
         if not polished and (affordable or work >= schedule.work):
             fit = fit_lengths(sample, current.edges, current.lengths, polish)
             current = Current(current.edges, fit.lengths, current.node, fit.field, edge_at)
@@ -132,8 +149,7 @@ def anneal(
             continue
 
         work += 0.8 + 0.015 * (nodes + len(current.edges))
-        stats[0] += 1
-        proposal = _propose(terrain, draft, current.field.means, rng)
+        proposal = _propose(terrain, draft, schedule.focus, current.field.means, rng)
         edges = edges_of(shape, proposal)
         key = fingerprint(edges, n, vertices) - here
         if key == 0 or len(edges) > terrain.most_edges:
@@ -141,7 +157,8 @@ def anneal(
         growth = size_of(shape, proposal) - size
         temperature = schedule.first_temperature * math.exp(cooling * work)
         needed = temperature * math.log(1.0 - rng.random()) + terrain.cluster_cost * growth
-        slack = min(slack * 1.002, schedule.most_slack) if affordable else max(slack * 0.998, 0.1)
+        needed -= sample.features if kicks > 0 else 0.0
+        slack = min(slack * 1.002, terrain.most_slack) if affordable else max(slack * 0.998, 0.1)
         lenient = needed - slack * affordable
         slot = (key >> 20) & (_REMEMBERED - 1)
         if keys[slot] == key and gains[slot] < (needed if settled[slot] else lenient):
@@ -149,9 +166,6 @@ def anneal(
 
         gain, lengths, patch, evaluations = screen(sample, current, edges, lenient)
         work += 0.03 * nodes + (evaluations + 1) * refit_work(patch, patch + patch // 4)
-        stats[1] += 1
-        stats[2] += evaluations
-        stats[3] += patch
         keys[slot], gains[slot], settled[slot] = key, gain, 0
         if gain < lenient:
             continue
@@ -160,8 +174,6 @@ def anneal(
             goal = Goal(polish.tolerance, 12, evidence + needed, terrain.exact)
             fit = fit_lengths(sample, edges, lengths, goal)
             work, whole_work = work + fit.evaluations * refit, whole_work + fit.evaluations * refit
-            stats[4] += 1
-            stats[5] += fit.evaluations
             gain = fit.evidence - evidence
             gains[slot], settled[slot] = gain, 1
             if gain < needed:
@@ -173,12 +185,10 @@ def anneal(
             field = evaluate(network, lengths, terrain.no_gaps)
             work += 0.005 * nodes * nodes
 
-        stats[6] += 1
         _index_edges(edge_at, current.edges, edges)
         current = Current(edges, lengths, node, field, edge_at)
         draft, size, here, polished = proposal, size + growth, here + key, affordable
-        score += gain - terrain.cluster_cost * growth
+        score, kicks = score + gain - terrain.cluster_cost * growth, kicks - 1
         if polished and score > best.score:
             best = Walker(draft, lengths, score)
-    stats[7] = slack
-    return Walker(draft, current.lengths, score), best, stats
+    return Walker(draft, current.lengths, score), best

@@ -26,6 +26,9 @@ MAX_GAP_LOAD = 200_000_000  # patterns of missing cells, times entities squared
 # Two identical entities would fit infinitely well at distance zero. They are held this far apart,
 # relative to the mean squared distance.
 _TWIN_DISTANCE = 1e-6
+# The lengths of a graph with loops can have several local maxima, since any link of a loop can go
+# slack. They are fitted from these multiples of a typical length, for entities and for links.
+_STARTS = ((1.0, 1.0), (0.1, 4.0), (4.0, 0.1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +126,13 @@ class FeatureData:
         edges = _edges(structure)
         if not _is_anchored(structure):
             return Fit(form, structure, -np.inf)
-        rough = fit_lengths(
-            self.sample, edges, self.first_lengths(len(edges)), Goal(0.05, 60, -np.inf, False)
-        )
+        first, trials = self.first_lengths(len(edges)), []
+        has_loops = len(structure.edges) >= structure.cluster_count
+        for own, link in _STARTS if has_loops else _STARTS[:1]:
+            scales = np.repeat([own, link, 1.0], [self.entity_count, len(structure.edges), 1])
+            goal = Goal(0.01, 60, -np.inf, False)
+            trials.append(fit_lengths(self.sample, edges, first * scales, goal))
+        rough = max(trials, key=lambda trial: np.nan_to_num(trial.field.log_joint, nan=-np.inf))
         best = fit_lengths(self.sample, edges, rough.lengths, Goal(1e-8, 200, -np.inf, True))
         return self._described(form, structure, best)
 

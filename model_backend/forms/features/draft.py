@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blicketlab.model_backend.forms.features.linear import Floats, Ints, entry, inner
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, entry, inner, leaf
 
 # The first six lay clusters out as (rows, columns), and a ring's or cylinder's columns wrap round.
 # The last two have one row, which holds each vertex's parent.
@@ -32,7 +32,7 @@ def edges_of(shape: int, draft: Draft) -> Ints:
     count = len(home)
     for i in range(count):
         edges[i, 0], edges[i, 1] = i, home[i]
-    wraps = (shape == RING or shape == CYLINDER) and columns > 2
+    wraps = shape in (RING, CYLINDER) and columns > 2
     for r in range(rows if shape != PARTITION else 0):
         for c in range(columns):
             if shape >= HIERARCHY:
@@ -65,7 +65,7 @@ def size_of(shape: int, draft: Draft) -> int:
     return nodes if shape == HIERARCHY else nodes // 2 + 1
 
 
-@inner
+@leaf
 def _mix(value: int) -> int:
     value = (value ^ (value >> 31)) * 0x2545F4914F6CDD1D
     return (value ^ (value >> 29)) * 0x5851F42D4C957F2D
@@ -99,7 +99,7 @@ def fingerprint(edges: Ints, n: int, vertices: int) -> int:
     return total
 
 
-@inner
+@leaf
 def pick(rng: np.random.Generator, count: int) -> int:
     return int(rng.random() * count)
 
@@ -112,7 +112,7 @@ def occupancy(home: Ints, vertices: int) -> Ints:
     return members
 
 
-@inner
+@leaf
 def move_group(home: Ints, i: int, target: int, moments: Floats, rng: np.random.Generator) -> None:
     """Move entity i to `target`: alone, with its whole cluster, or with the part most like it."""
     source, kind = home[i], rng.random()

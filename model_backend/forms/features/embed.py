@@ -48,7 +48,7 @@ def embed(
     listed = np.zeros(affinity.shape, dtype=bool)
     np.put_along_axis(listed, partners, True, axis=1)
     weights = np.take_along_axis(affinity * (listed & listed.T), partners, axis=1)
-    weights /= weights.sum(axis=1).mean()
+    weights /= weights.sum(axis=1).mean() or 1.0
     return _place(
         np.ascontiguousarray(partners),
         np.ascontiguousarray(weights),

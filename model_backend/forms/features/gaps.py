@@ -45,14 +45,17 @@ def no_gaps(moments: Floats) -> Gaps:
 def find_gaps(centred: Floats) -> tuple[Gaps, float]:
     """The blocks of an (n, m) table with NaN for missing, and the number that scaled its moments.
 
-    That is the largest moment in the block with the most features.
+    That is the largest moment in the block with the most features. Blocks that tie are pooled,
+    so that the order of rows and columns does not matter.
     """
     absent, values = np.isnan(centred.T), np.nan_to_num(centred.T)
     _, block_of = np.unique(np.packbits(absent, axis=1), axis=0, return_inverse=True)
     order = np.argsort(block_of.ravel(), kind="stable")
     blocks = np.split(order, np.cumsum(np.bincount(block_of.ravel()))[:-1])
-    largest = max(blocks, key=len)
-    scale = float((values[largest] ** 2).mean(axis=0).max())
+    most = max(map(len, blocks))
+    largest = np.concatenate([block for block in blocks if len(block) == most])
+    seen = np.maximum((~absent[largest]).sum(axis=0), 1)
+    scale = float(((values[largest] ** 2).sum(axis=0) / seen).max())
     if scale < 1e-12 * (values**2).mean():  # that block says nothing about the scale
         scale = float((values**2).mean(axis=0).max())
     values = values / math.sqrt(scale)

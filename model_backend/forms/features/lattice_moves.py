@@ -16,7 +16,7 @@ from blicketlab.model_backend.forms.features.draft import (
     occupancy,
     pick,
 )
-from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner, leaf
 
 
 @inner
@@ -34,7 +34,7 @@ def _viewed(cells: Ints, shift: int, turned: bool) -> Ints:
     return view
 
 
-@inner
+@leaf
 def _locate(cells: Ints, cluster: int) -> tuple[int, int]:
     for r in range(len(cells)):
         for c in range(cells.shape[1]):
@@ -77,7 +77,7 @@ def _without_empty_lines(cells: Ints, home: Ints, vertices: int) -> Ints:
     return kept.reshape((height, width))
 
 
-@inner
+@leaf
 def _reverse(cells: Ints, top: int, bottom: int, left: int, right: int) -> None:
     """Mirror the block cells[top:bottom, left:right] from left to right."""
     for r in range(top, bottom):
@@ -86,7 +86,7 @@ def _reverse(cells: Ints, top: int, bottom: int, left: int, right: int) -> None:
             cells[r, a], cells[r, b] = cells[r, b], cells[r, a]
 
 
-@inner
+@leaf
 def _rearrange(cells: Ints, row: int, column: int, target: int, rng: np.random.Generator) -> None:
     """Mirror a block that spans two columns, or swap its two parts (the 2-opt and or-opt moves)."""
     rows, columns = cells.shape
@@ -123,9 +123,9 @@ def edit_lattice(
 ) -> Draft:
     """Move entities to a cell, old or new, merge two columns, or rearrange the cells."""
     home, n = draft.home.copy(), len(draft.home)
-    plane = shape == GRID or shape == CYLINDER
+    plane = shape in (GRID, CYLINDER)
     turned = plane and rng.random() < 0.5
-    shift = pick(rng, draft.layout.shape[1]) if shape == RING or shape == CYLINDER else 0
+    shift = pick(rng, draft.layout.shape[1]) if shape in (RING, CYLINDER) else 0
     cells = _viewed(draft.layout, shift, turned)
     rows, columns = cells.shape
     row, column = _locate(cells, home[i])

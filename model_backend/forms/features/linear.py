@@ -18,16 +18,18 @@ _FAST = {"reassoc", "contract", "nsz", "arcp"}  # vectorise sums, but keep NaN a
 entry = kernel(fastmath=_FAST, no_cfunc_wrapper=True)
 # For kernels that only other kernels call: without wrappers they compile much faster.
 inner = kernel(fastmath=_FAST, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+# For those that also allocate nothing. Counting references to arrays took half of all the time.
+leaf = kernel(fastmath=_FAST, no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False)
 
 
-@inner
+@leaf
 def add_row(target: Floats, row: int, source: Floats, other: int, scale: float, start: int) -> None:
     """target[row, start:] += scale * source[other, start:]"""
     for j in range(np.uint64(start), np.uint64(target.shape[1])):  # unsigned indices vectorise
         target[row, j] += scale * source[other, j]
 
 
-@inner
+@leaf
 def factor(matrix: Floats, first: int) -> float:
     """Overwrite the upper triangle of matrix[first:, first:] with U and D of U'DU.
 
@@ -67,7 +69,7 @@ def invert(factored: Floats, first: int) -> Floats:
     return inverse
 
 
-@inner
+@leaf
 def solve_rows(factored: Floats, first: int, rows: Floats) -> None:
     """Multiply rows[first:] in place by the inverse of the factored block."""
     size, width = rows.shape
@@ -101,7 +103,7 @@ def solve(factored: Floats, vector: Floats) -> Floats:
     return result
 
 
-@inner
+@leaf
 def transpose(matrix: Floats) -> None:
     """Transpose a square matrix in place."""
     for i in range(len(matrix)):

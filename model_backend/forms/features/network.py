@@ -22,6 +22,7 @@ from blicketlab.model_backend.forms.features.linear import (
     factor,
     inner,
     invert,
+    leaf,
     solve_rows,
     transpose,
 )
@@ -54,7 +55,7 @@ class Field(NamedTuple):
     precision: Floats  # of the entities; only filled in when cells are missing
 
 
-@inner
+@leaf
 def _add_laplacian(matrix: Floats, ends: Ints, lengths: Floats) -> None:
     for e in range(len(ends)):
         a, b, weight = ends[e, 0], ends[e, 1], 1.0 / lengths[e]
@@ -122,7 +123,7 @@ def evaluate(network: Network, lengths: Floats, gaps: Gaps) -> Field:
 
 @inner
 def _loadings(network: Network, lengths: Floats, posterior: Floats) -> Floats:
-    """(n, edges): the stretch of each edge, over its standard deviation, per unit of each entity."""
+    """(n, edges): each edge's stretch, over its standard deviation, per unit of each entity."""
     ends = network.ends
     loadings = np.empty((network.entities, len(ends)))
     for e in range(len(ends)):

@@ -14,6 +14,7 @@ from blicketlab.model_backend.forms.features.linear import (
     factor,
     inner,
     invert,
+    leaf,
     sandwich,
 )
 from blicketlab.model_backend.forms.features.network import Field, Network
@@ -33,7 +34,7 @@ class Current(NamedTuple):
     edge_at: Ints  # (vertices, vertices): the edge that joins two vertices, or -1
 
 
-@inner
+@leaf
 def _row(current: Current, vertex: int) -> int:
     """A vertex's row in the current field, or -1 for a new cluster."""
     return current.node[vertex] if vertex < len(current.node) else -1
@@ -174,7 +175,7 @@ def screen(
         place[current.edges[e, 0]] = place[current.edges[e, 1]] = 0
     for e in after:
         place[edges[e, 0]] = place[edges[e, 1]] = 0
-    size = entities = 0
+    size = entities = np.int64(0)  # a literal 0 would compile the callees twice
     for vertex in range(len(place)):
         if place[vertex] == 0:
             place[vertex], vertices[size] = size, vertex

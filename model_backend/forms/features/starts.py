@@ -6,6 +6,8 @@ from scipy.spatial.distance import squareform
 
 from blicketlab.model_backend.forms.features.draft import (
     CHAIN,
+    CYLINDER,
+    GRID,
     HIERARCHY,
     ROOT,
     TREE,
@@ -14,6 +16,7 @@ from blicketlab.model_backend.forms.features.draft import (
 )
 from blicketlab.model_backend.forms.features.embed import squared_distances
 from blicketlab.model_backend.forms.features.linear import Floats, Ints
+from blicketlab.model_backend.forms.structure import Structure
 
 
 def cluster_distances(moments: Floats, features: float) -> Floats:
@@ -57,9 +60,39 @@ def skeleton(shape: int, labels: Ints, distances: Floats, vertices: int) -> Draf
         order = _path(between) if shape >= CHAIN else range(len(between))
         return Draft(n + labels, n + np.array([order]))
     above = _join_neighbours(between) if shape == TREE else _spanning_tree(between)
+    return _branching(labels, above, vertices)
+
+
+def _branching(labels: Ints, above: Ints, vertices: int) -> Draft:
+    n = len(labels)
     parent = np.full((1, vertices), UNUSED)
     parent[0, n : n + len(above)] = np.where(above == ROOT, ROOT, n + above)
     return Draft(n + labels, parent)
+
+
+def recast(shape: int, structure: Structure, distances: Floats, vertices: int) -> list[Draft]:
+    """Another form's structure in this one. A graph that this form allows is kept as it is."""
+    n, k = len(distances), structure.cluster_count
+    home = np.array(structure.assignment)
+    occupied, labels = np.unique(home, return_inverse=True)
+    if shape in (GRID, CYLINDER) and structure.shape and min(structure.shape) > 1:
+        cells = n + np.arange(k).reshape(structure.shape)
+        return [Draft(n + home, cells), Draft(n + home, np.ascontiguousarray(cells.T))]
+    drafts = [skeleton(shape, labels, distances, vertices)]
+    walk = [cluster for cluster in structure.walk() if cluster in occupied]
+    if len(walk) == len(occupied) and CHAIN <= shape <= HIERARCHY:
+        order = np.searchsorted(occupied, walk)
+        if len(structure.edges) == k:  # a ring opens best at its longest link
+            links = averaged(distances, labels)[order, np.roll(order, 1)]
+            order = np.roll(order, -links.argmax())
+        if shape == HIERARCHY:
+            above = np.full(len(order), ROOT)
+            above[order[1:]] = order[:-1]
+            return [*drafts, _branching(labels, above, vertices)]
+        drafts.append(Draft(n + labels, n + order.reshape(1, -1)))
+        if shape == CYLINDER:
+            drafts.append(Draft(n + labels, n + order.reshape(-1, 1)))
+    return drafts
 
 
 def on_lattice(labels: Ints, cells: Ints, rows: int, columns: int) -> Draft:

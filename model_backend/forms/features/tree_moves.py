@@ -11,10 +11,10 @@ from blicketlab.model_backend.forms.features.draft import (
     occupancy,
     pick,
 )
-from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner, leaf
 
 
-@inner
+@leaf
 def _reroot(parent: Ints, vertex: int) -> None:
     below = ROOT
     while vertex != ROOT:
@@ -23,7 +23,7 @@ def _reroot(parent: Ints, vertex: int) -> None:
         below, vertex = vertex, above
 
 
-@inner
+@leaf
 def _neighbour(parent: Ints, vertex: int, rng: np.random.Generator) -> int:
     """A random neighbour, or the vertex itself if it has none."""
     chosen, seen = (parent[vertex], 1) if parent[vertex] >= 0 else (vertex, 0)
@@ -35,7 +35,7 @@ def _neighbour(parent: Ints, vertex: int, rng: np.random.Generator) -> int:
     return chosen
 
 
-@inner
+@leaf
 def _ancestor(parent: Ints, vertex: int, rng: np.random.Generator) -> int:
     """A random vertex on the way to the root, itself included and the root left out."""
     chosen, seen = vertex, 0
@@ -47,7 +47,7 @@ def _ancestor(parent: Ints, vertex: int, rng: np.random.Generator) -> int:
     return chosen
 
 
-@inner
+@leaf
 def _new_child(parent: Ints, above: int, n: int) -> int:
     vertex = n
     while parent[vertex] != UNUSED:
