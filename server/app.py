@@ -1,5 +1,6 @@
 """The application factory, and the server that runs it."""
 
+import gc
 import logging
 import mimetypes
 import socket
@@ -90,6 +91,9 @@ class Server(WSGIServer):
 
     def __init__(self, app: Flask, host: str, port: int) -> None:
         super().__init__((host, port), app, backlog=2048, log=None, error_log=None)
+        # A full collection stalls every reply, for 150 ms with a thousand sessions: make it rare.
+        gc.freeze()
+        gc.set_threshold(10_000, 5, 100)
 
     def handle(self, connection: socket.socket, address: Any) -> None:
         # Otherwise each small reply waits 40 ms for the client's delayed acknowledgement.
