@@ -5,6 +5,6 @@ pair of types. Its *powers* are an arrow rate, a polarity rate, and a mean and d
 strength. A cause's *state* is its category (generative, preventive or inert) and logit strength.
 
 Powers and states hold each other in place, so a sweep integrates out each in turn. Types split and
-merge given the states (`seating`). Powers and b move with the states summed out (`powers`). Then
-every cause draws a new state, and every object a new type (`sweep`).
+merge given the states (`seating`). Powers and b move with the states summed out (`powers`,
+`background`). Then every cause draws a new state, and every object a new type (`sweep`).
 """

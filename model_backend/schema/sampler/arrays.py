@@ -13,15 +13,19 @@ from blicketlab.model_backend.schema.machine import peak_log_likelihood
 from blicketlab.model_backend.schema.parameters import SchemaParameters
 from blicketlab.model_backend.schema.rates import RATES
 
-# For kernels that only other kernels call, and that allocate nothing. Without reference counts
-# and Python wrappers they run and compile several times faster.
-inner = kernel(cache=False, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# For kernels that only other kernels call, and that allocate nothing. Inlined, and without
+# reference counts or Python wrappers, they run and compile much faster.
+inner = kernel(
+    cache=False, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
 
 GENERATIVE, PREVENTIVE, INERT, UNTRIED = range(4)  # an untried cause has no state
 SUM, SQUARES = 3, 4  # of logit strengths: they follow the three categories' counts in a tally
 ARROW, POLARITY, MEAN, DEVIATION = range(4)
 UNKNOWN = 2  # a feature's value
 SPARE_TYPES = 3
+
+Values = tuple[float, float, float, float]  # one group's powers
 
 
 class Problem(NamedTuple):
@@ -43,6 +47,7 @@ class Problem(NamedTuple):
     log_gammas: np.ndarray  # (7, count): see `seating.group_log_evidence`
     logits: np.ndarray  # the strength grid
     strengths: np.ndarray  # (2, grid): s and 1 - s
+    no_states: np.ndarray  # an empty tally
 
 
 class Seating(NamedTuple):
@@ -72,7 +77,7 @@ class Likelihoods(NamedTuple):
     active: np.ndarray  # (kinds, 2, grid), within its span
     spans: np.ndarray  # (kinds, 2, 2)
     inert: np.ndarray  # (kinds,)
-    rates: np.ndarray  # (2, grid, 3): the rate, its logarithm, and that of 1 - rate
+    rates: np.ndarray  # (2, 3, grid): the rate, its logarithm, and that of 1 - rate
 
 
 class Totals(NamedTuple):
@@ -121,6 +126,7 @@ def make_problem(evidence: Evidence, parameters: SchemaParameters) -> Problem:
         np.array([[math.lgamma(x) - math.lgamma(row[0]) for x in row] for row in arguments]),
         logits,
         grids.logistic(np.array([logits, -logits])),
+        np.zeros(5),
     )
 
 
@@ -153,7 +159,7 @@ def empty_likelihoods(problem: Problem) -> Likelihoods:
         np.zeros((kinds, 2, grid)),
         np.zeros((kinds, 2, 2), np.int64),
         np.zeros(kinds),
-        np.zeros((2, grid, 3)),
+        np.zeros((2, 3, grid)),
     )
 
 

@@ -116,6 +116,7 @@ class _Estimates:
     def add(self, chain: int, totals: arrays.Totals) -> None:
         self.rates += totals.rates
         self._summaries[chain] += totals.rates @ SUMMARIES
+        self._summaries[chain, -1, 1:] = 0.0  # of the empty machine, only the mean is reported
         self._same_type[chain] += (totals.same_type + totals.same_type.T) / 2
         self.visits.update(map(np.ndarray.tobytes, totals.partitions))
 

@@ -16,6 +16,7 @@ from blicketlab.model_backend.schema.sampler.arrays import (
     Likelihoods,
     Powers,
     Problem,
+    Values,
     inner,
 )
 
@@ -36,31 +37,53 @@ def set_background(problem: Problem, likelihoods: Likelihoods, logit: float) -> 
             (GENERATIVE, b + not_b * s, not_b * not_s),
             (PREVENTIVE, b * not_s, not_b + b * s),
         ):
-            rates[side, node, 0] = fires
-            rates[side, node, 1], rates[side, node, 2] = math.log(fires), math.log(fails)
+            rates[side, 0, node] = fires
+            rates[side, 1, node], rates[side, 2, node] = math.log(fires), math.log(fails)
     log_b, log_not_b = math.log(b), math.log(not_b)
     for kind in range(len(problem.kinds)):
         fired, failed, peak = problem.kinds[kind, 0], problem.kinds[kind, 1], problem.kinds[kind, 2]
         likelihoods.inert[kind] = math.exp(fired * log_b + failed * log_not_b - peak)
         for side in (GENERATIVE, PREVENTIVE):
-            # The likelihood has one peak, so walk from it both ways until it is negligible.
+            # The likelihood has one peak, so bisect on each side for where it is negligible.
             not_s = (failed / not_b if side == GENERATIVE else fired / b) / max(fired + failed, 1.0)
             best = math.log(max(1 - not_s, 1e-30) / max(not_s, 1e-30))
             middle = int(min(max((best - logits[0]) / (logits[1] - logits[0]), 0), len(logits) - 1))
-            for end, node, step in ((0, middle, -1), (1, middle + 1, 1)):
-                while 0 <= node < len(logits):
-                    log = fired * rates[side, node, 1] + failed * rates[side, node, 2] - peak
-                    if log < _NEGLIGIBLE:
-                        break
-                    likelihoods.active[kind, side, node] = math.exp(log)
-                    node += step
-                likelihoods.spans[kind, side, end] = node + 1 - end
+            log_fires, log_fails = rates[side, 1], rates[side, 2]
+            for end, inside, outside in ((0, middle + 1, -1), (1, middle, len(logits))):
+                while abs(outside - inside) > 1:
+                    node = (inside + outside) // 2
+                    if fired * log_fires[node] + failed * log_fails[node] - peak > _NEGLIGIBLE:
+                        inside = node
+                    else:
+                        outside = node
+                likelihoods.spans[kind, side, end] = inside + end
+            start, stop = likelihoods.spans[kind, side, 0], likelihoods.spans[kind, side, 1]
+            row = likelihoods.active[kind, side]
+            _fill_likelihoods(row, log_fires, log_fails, fired, failed, peak, start, stop)
+
+
+@kernel(fastmath=True, _nrt=False)
+def _fill_likelihoods(
+    row: np.ndarray,
+    log_fires: np.ndarray,
+    log_fails: np.ndarray,
+    fired: float,
+    failed: float,
+    peak: float,
+    start: int,
+    stop: int,
+) -> None:
+    """exp(x) is taken as exp(x / 128)¹²⁸, by a series: unlike `math.exp`, that is vectorised."""
+    for node in range(np.uint64(start), np.uint64(stop)):
+        x = (fired * log_fires[node] + failed * log_fails[node] - peak) / 128
+        value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720)))))
+        for _ in range(7):
+            value *= value
+        row[node] = value
 
 
 @inner
-def set_powers(
-    problem: Problem, powers: Powers, group: int, values: tuple[float, float, float, float]
-) -> None:
+def set_powers(problem: Problem, powers: Powers, group: int, values: Values) -> None:
     for which in range(4):
         powers.values[group, which] = values[which]
     powers.spans[group, 0], powers.spans[group, 1] = spread_normal(

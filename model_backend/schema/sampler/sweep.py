@@ -20,6 +20,7 @@ from blicketlab.model_backend.schema.sampler.arrays import (
     Totals,
     inner,
 )
+from blicketlab.model_backend.schema.sampler.background import move_background
 from blicketlab.model_backend.schema.sampler.likelihood import (
     category_prior,
     inert_weight,
@@ -31,7 +32,6 @@ from blicketlab.model_backend.schema.sampler.likelihood import (
 from blicketlab.model_backend.schema.sampler.powers import (
     Census,
     draw_powers,
-    move_background,
     move_powers,
     score_groups,
 )
@@ -62,7 +62,8 @@ def advance(
     (powers, proposed), (likelihoods, proposed_likelihoods) = both_powers, both_likelihoods
     groups = len(powers.values)
     scratch, entries = np.zeros((3, groups), np.int64), np.zeros((groups, 3), np.int64)
-    group_of, chances, nothing = np.zeros(groups, np.int64), np.zeros(groups), np.zeros(5)
+    group_of, chances = np.zeros(groups, np.int64), np.zeros(groups)
+    pooled = np.zeros((groups, 3))
     slots = len(seating.sizes) if len(problem.pairs) else 0
     pair_groups = np.zeros((slots, slots), np.int64)
     for index in range(problem.objects):
@@ -73,28 +74,19 @@ def advance(
         for _ in range(2):
             split_or_merge(problem, seating, random, scratch)
         _draw_all_powers(problem, seating, powers, group_of, pair_groups, random)
-        group_count, entry_count = _take_census(problem, group_of, scratch, entries)
-        census = Census(scratch[0, :group_count], entries[:entry_count])
+        group_count, entry_count = _take_census(problem, group_of, scratch, entries, pooled)
+        census = Census(scratch[0, :group_count], entries[:entry_count], pooled)
         score_groups(likelihoods, powers, census)
-        move_powers(problem, likelihoods, powers, proposed, census, nothing, random)
-        for move in range(2):
+        move_powers(problem, likelihoods, powers, proposed, census, random)
+        for move in range(3):
+            old = likelihoods.background[0]
             if move_background(
-                problem,
-                likelihoods,
-                proposed_likelihoods,
-                powers,
-                proposed,
-                census,
-                nothing,
-                random,
-                move == 1,
+                problem, old, proposed_likelihoods, powers, proposed, census, random, move > 0
             ):
                 likelihoods, proposed_likelihoods = proposed_likelihoods, likelihoods
         add_rate(totals.rates[-1], likelihoods.background[1], 1.0)
         _redraw_pairs(problem, seating, powers, likelihoods, totals, group_of, random)
-        _redraw_objects(
-            problem, seating, powers, likelihoods, totals, scratch[0], chances, nothing, random
-        )
+        _redraw_objects(problem, seating, powers, likelihoods, totals, scratch[0], chances, random)
         _number_types(seating, totals.partitions[sweep], scratch[0])
     return likelihoods.background[0]
 
@@ -130,7 +122,11 @@ def _draw_all_powers(
 
 @inner
 def _take_census(
-    problem: Problem, group_of: np.ndarray, scratch: np.ndarray, entries: np.ndarray
+    problem: Problem,
+    group_of: np.ndarray,
+    scratch: np.ndarray,
+    entries: np.ndarray,
+    pooled: np.ndarray,
 ) -> tuple[int, int]:
     """Write the groups to `scratch[0]`, and the entries. Returns how many there are of each."""
     groups, latest = scratch[0], scratch[1]
@@ -142,6 +138,10 @@ def _take_census(
         if latest[group] < 0:
             groups[group_count] = group
             group_count += 1
+            pooled[group, 0] = pooled[group, 1] = pooled[group, 2] = 0.0
+        pooled[group, 0] += 1
+        pooled[group, 1] += problem.kinds[kind, 0]
+        pooled[group, 2] += problem.kinds[kind, 1]
         if latest[group] < 0 or entries[latest[group], 1] != kind:
             entries[entry_count, 0], entries[entry_count, 1] = group, kind
             entries[entry_count, 2], latest[group] = 0, entry_count
@@ -180,7 +180,6 @@ def _redraw_objects(
     totals: Totals,
     slots: np.ndarray,
     chances: np.ndarray,
-    nothing: np.ndarray,
     random: Generator,
 ) -> None:
     """Gibbs sampling of each object's type and state: Favaro and Teh's (2013) reuse algorithm.
@@ -196,7 +195,7 @@ def _redraw_objects(
             back -= 1
             slots[back] = slot
     for place in range(used, used + SPARE_TYPES):
-        set_powers(problem, powers, slots[place], draw_powers(problem, nothing, random))
+        set_powers(problem, powers, slots[place], draw_powers(problem, problem.no_states, random))
 
     for index in range(problem.objects):
         kind, home, is_free = (
@@ -226,7 +225,7 @@ def _redraw_objects(
             _swap(slots, chosen, used)
             used += 1
             spare = slots[used + SPARE_TYPES - 1]
-            set_powers(problem, powers, spare, draw_powers(problem, nothing, random))
+            set_powers(problem, powers, spare, draw_powers(problem, problem.no_states, random))
         _draw_state(problem, seating, powers, likelihoods, index, slot, random)
         seat(problem, seating, index, slot)
         for other in range(problem.objects):
@@ -283,7 +282,7 @@ def _predict(
         for node in range(start, stop):
             weight = prior * powers.strengths[group, node] * likelihoods.active[kind, side, node]
             if weight > 1e-7:
-                add_rate(rates, likelihoods.rates[side, node, 0], weight)
+                add_rate(rates, likelihoods.rates[side, 0, node], weight)
 
 
 @inner
