@@ -105,7 +105,7 @@ def _judgment_panel(turns: list[AtMachine], episode: Episode) -> Panel:
         ratings = [_RATINGS.get(index) for index in chosen]
 
     def draw() -> Chart:
-        chances = {model: rate and rate.intervals for model, rate in step.predictions().items()}
+        chances = {model: rate.intervals for model, rate in step.predictions().items() if rate}
         return charts.intervals_chart(f"100 trials of {block_name(step.turn)}", chances, ratings)
 
     note = "Bars: the models. Line: the person."

@@ -3,6 +3,7 @@
 import gzip
 from functools import cache
 from importlib.metadata import distribution
+from importlib.resources import files
 
 import gevent
 from flask import Blueprint, Response, request, url_for
@@ -36,5 +37,5 @@ def _version() -> str:
 
 @cache
 def _script(packed: bool) -> bytes:
-    script = distribution("plotly").locate_file("plotly/package_data/plotly.min.js").read_bytes()
+    script = files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
     return gzip.compress(script, compresslevel=4) if packed else script
