@@ -16,6 +16,8 @@ from blicketlab.server.storage import database, log
 from blicketlab.server.storage.schema import recruits, studies
 
 Progress = Callable[[int, int], None]
+_MOST_WORKERS = 3  # reading the database cannot feed more
+_SESSIONS_WORTH_A_WORKER = 150
 
 
 class Exported(NamedTuple):
@@ -32,7 +34,9 @@ def export(
     modes: Collection[str] = ("live",),
     study: str | None = None,
     progress: Progress | None = None,
+    cores: int = 1,
 ) -> Exported:
+    """More `cores` start processes, for which the main module needs its `__name__` guard."""
     with database.snapshot(url) as connection:
         names = sorted(connection.scalars(select(studies.c.name)))
         if study not in (None, *names):
@@ -41,7 +45,8 @@ def export(
         for (name, mode), count in log.count_sessions(connection).items():
             stored[mode] += count if study in (None, name) else 0
         total = sum(stored[mode] for mode in set(modes))
-        written = write_export(_records(connection, modes, study, total, progress), out)
+        workers = min(cores, _MOST_WORKERS, 1 + total // _SESSIONS_WORTH_A_WORKER)
+        written = write_export(_records(connection, modes, study, total, progress), out, workers)
     left_out = Counter({mode: count for mode, count in stored.items() if mode not in modes})
     return Exported(written, +left_out, total - written.total())
 

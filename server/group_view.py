@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from blicketlab.analysis.export import metadata
-from blicketlab.analysis.export.loading import Deleted, read_table
+from blicketlab.analysis.export.loading import read_table
 from blicketlab.analysis.export.rows import SESSIONS, all_columns, session_rows, tables_of
 from blicketlab.analysis.export.spelling import csv_header, csv_lines
 from blicketlab.analysis.report import page
@@ -39,7 +39,7 @@ class _Session(NamedTuple):
 
 class _View(NamedTuple):
     sessions: dict[str, _Session]
-    deleted: Deleted
+    deleted: metadata.Deleted
     html: str
 
 
@@ -78,7 +78,7 @@ def group_view(url: str, name: str, mode: str) -> Json:
     return {"html": html, "playing": playing}
 
 
-def _render(ended: list[_Session], deleted: Deleted) -> str:
+def _render(ended: list[_Session], deleted: metadata.Deleted) -> str:
     if not ended:
         return ""
     played = {session.study.version: session.study for session in ended}

@@ -13,8 +13,6 @@ from blicketlab.analysis.export.spelling import GUARD
 from blicketlab.experiments.step import Json
 from blicketlab.model_backend.errors import InputError
 
-Deleted = Mapping[tuple[str, str, str], int]  # erased sessions, by study, design and mode
-
 DTYPES = {"text": "string", "integer": "Int64", "number": "float64", "boolean": "boolean"}
 _FLAGS = {"true": True, "false": False}
 _EXPECTED = {
@@ -43,7 +41,7 @@ class Export(Mapping[str, pd.DataFrame]):
         self._types: dict[str, dict[str, str]] = about["tables"]
         self._tables: dict[str, pd.DataFrame] = {}
         self.version: str = about["version"]
-        self.deleted: Deleted = {
+        self.deleted: metadata.Deleted = {
             (one["study"], one["design"], one["mode"]): one["sessions"] for one in about["deleted"]
         }
         self.studies = {v: _read_json(folder / metadata.study_path(v)) for v in about["studies"]}

@@ -16,6 +16,7 @@ DESCRIPTION_FILE = "dataset_description.json"
 CODEBOOK_FILE = "codebook.csv"
 CODEBOOK = tuple(Column(name, "text", "") for name in ("table", "column", "type", "description"))
 FORMAT = 1
+Deleted = Mapping[tuple[str, str, str], int]  # erased sessions, by study, design and mode
 
 _COMPANIONS = Path(__file__).parent / "companions"
 # The rest of [recruitment] is completion codes and credit links, with which anyone could be paid.
@@ -44,10 +45,10 @@ def write_metadata(
     folder: Path,
     tables: Collection[Table],
     studies: Mapping[str, Study],
-    deleted: list[Json],
+    deleted: Deleted,
     has_bots: bool,
 ) -> None:
-    """`studies` is by version. `deleted` counts the erased sessions of each study and mode."""
+    """`studies` is by version."""
     names = ", ".join(sorted({study.name for study in studies.values()})) or "no sessions"
     warning = " It includes simulated participants (mode is bot)." if has_bots else ""
     columns = {column.name: column for table in tables for column in all_columns(table)}
@@ -66,7 +67,10 @@ def write_metadata(
                 for table in tables
             },
             "studies": list(studies),
-            "deleted": deleted,
+            "deleted": [
+                {"study": name, "design": design, "mode": mode, "sessions": count}
+                for (name, design, mode), count in deleted.items()
+            ],
         },
     }
     _write_json(folder / DESCRIPTION_FILE, description)

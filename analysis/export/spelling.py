@@ -1,9 +1,9 @@
 """How values are spelled in the CSV files, so that text stays text wherever they are opened."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from operator import getitem
+from functools import lru_cache
 from typing import Any
 
 from blicketlab.experiments.tables import Column
@@ -18,7 +18,7 @@ _CHANGED_TO_DATE_OR_NUMBER = (
 )
 _NEEDS_GUARD = re.compile(f"{_RUN_AS_FORMULA}|{_CHANGED_TO_DATE_OR_NUMBER}", re.IGNORECASE)
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]|^\s|\s$')
-_MAX_REMEMBERED = 50_000
+_MAX_REMEMBERED = 20_000
 
 
 def guarded(text: str) -> str:
@@ -33,8 +33,13 @@ def csv_text(text: str) -> str:
 
 
 def iso_time(seconds: float) -> str:
-    moment = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
-    return moment.replace("+00:00", "Z")
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{_iso_minute(minutes)}:{milliseconds // 1000:02}.{milliseconds % 1000:03}Z"
+
+
+@lru_cache(maxsize=256)
+def _iso_minute(minutes: int) -> str:
+    return f"{datetime.fromtimestamp(60 * minutes, UTC):%Y-%m-%dT%H:%M}"
 
 
 def number(value: float) -> str:
@@ -65,14 +70,19 @@ _CSV = {
 
 
 def spelled(
-    rows: Iterable[Sequence[Any]], columns: Sequence[Spelling], separator: str
+    rows: Sequence[Sequence[Any]], columns: Sequence[Spelling], separator: str
 ) -> Iterator[str]:
-    return (separator.join(map(getitem, columns, row)) for row in rows)
+    """Each row's cells, joined. Going by columns keeps every loop inside the interpreter's C."""
+    if not rows:
+        return iter(())
+    by_column = zip(columns, zip(*rows, strict=True), strict=True)
+    cells = (map(spelling.__getitem__, values) for spelling, values in by_column)
+    return map(separator.join, zip(*cells, strict=True))
 
 
 def csv_header(columns: Sequence[Column]) -> str:
     return ",".join(column.name for column in columns) + "\n"
 
 
-def csv_lines(rows: Iterable[Sequence[Any]], columns: Sequence[Column]) -> str:
+def csv_lines(rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> str:
     return "\n".join([*spelled(rows, [_CSV[column.type] for column in columns], ","), ""])

@@ -1,7 +1,7 @@
 """An xlsx workbook, written as its rows arrive. It has no formula: text is always text.
 
-The sheets' XML is written here because a study of 1,000 sessions has eight million cells, which
-take the spreadsheet libraries a minute.
+The sheets' XML is written here because a study of 1,000 sessions has eight million cells, and a
+spreadsheet library makes Python calls for each.
 """
 
 import re
@@ -36,6 +36,7 @@ _STYLES = (
     "</styleSheet>"
 )
 _TEXT_STYLE, _HEADER_STYLE = 1, 2
+_TIME_CELL = '<c t="inlineStr"><is><t>{}</t></is></c>'
 _FROZEN_HEADER = (
     '<sheetViews><sheetView workbookViewId="0">'
     '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
@@ -52,31 +53,37 @@ def _text_cell(value: Any, style: int = _TEXT_STYLE) -> str:
     return f'<c t="inlineStr" s="{style}"><is><t{keep}>{text}</t></is></c>'
 
 
+_SPELLINGS = {
+    "text": Spelling(_text_cell, "<c/>"),
+    "integer": Spelling(lambda value: f"<c><v>{int(value)}</v></c>", "<c/>"),
+    "number": Spelling(lambda value: f"<c><v>{number(value)}</v></c>", "<c/>"),
+    "boolean": Spelling(lambda value: f'<c t="b"><v>{int(value)}</v></c>', "<c/>"),
+    "timestamp": Spelling(lambda value: _TIME_CELL.format(iso_time(value)), "<c/>"),
+}
+
+
+def sheet_rows(rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> bytes:
+    """At least one row, as `Workbook.add_rows` takes them."""
+    cells = spelled(rows, [_SPELLINGS[column.type] for column in columns], "")
+    return f"<row>{'</row><row>'.join(cells)}</row>".encode()
+
+
 class Workbook:
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._sheets: dict[str, list[IO[bytes]]] = {}
         self._columns: dict[str, Sequence[Column]] = {}
         self._rows: dict[str, int] = {}
-        self._spellings = {
-            "text": Spelling(_text_cell, "<c/>"),
-            "integer": Spelling(lambda value: f"<c><v>{int(value)}</v></c>", "<c/>"),
-            "number": Spelling(lambda value: f"<c><v>{number(value)}</v></c>", "<c/>"),
-            "boolean": Spelling(lambda value: f'<c t="b"><v>{int(value)}</v></c>', "<c/>"),
-            "timestamp": Spelling(lambda value: _text_cell(iso_time(value)), "<c/>"),
-        }
 
     def add_table(self, name: str, columns: Sequence[Column]) -> None:
         self._columns[name], self._sheets[name] = columns, []
         self._start_sheet(name)
 
-    def add_rows(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
-        if self._rows[name] + len(rows) > MAX_ROWS:
+    def add_rows(self, name: str, count: int, rows: bytes) -> None:
+        if self._rows[name] + count > MAX_ROWS:
             self._start_sheet(name)
-        spellings = [self._spellings[column.type] for column in self._columns[name]]
-        if rows:
-            self._write_row(name, "</row><row>".join(spelled(rows, spellings, "")))
-        self._rows[name] += len(rows)
+        self._sheets[name][-1].write(rows)
+        self._rows[name] += count
 
     def save(self, file: Path) -> None:
         sheets = {
@@ -104,10 +111,7 @@ class Workbook:
         self._sheets[name].append(content)
         self._rows[name] = 0
         headings = (_text_cell(column.name, _HEADER_STYLE) for column in self._columns[name])
-        self._write_row(name, "".join(headings))
-
-    def _write_row(self, name: str, cells: str) -> None:
-        self._sheets[name][-1].write(f"<row>{cells}</row>".encode())
+        content.write(f"<row>{''.join(headings)}</row>".encode())
 
 
 def _package(names: list[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 from pydantic import ValidationError
 
-from blicketlab.analysis.export.loading import Deleted
+from blicketlab.analysis.export.metadata import Deleted
 from blicketlab.analysis.published import built_in_designs
 from blicketlab.experiments.step import Json
 from blicketlab.experiments.task import Task, installed_tasks

@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from blicketlab.analysis.statistics import NotComputable
 from blicketlab.analysis.statistics.responses import COUNT, RATING, Scale
@@ -87,6 +86,8 @@ class _Problem:
 
     def fit(self, used: np.ndarray, free: Sequence[str]) -> Fit:
         """The most probable parameters, given normal errors of unknown size in the `used` means."""
+        from scipy.optimize import least_squares  # slow to import, and most reports fit nothing
+
         count = len(free)
         limits = [[_offset(name, limit) for limit in RANGES[name]] for name in free]
         low, high = np.array([*limits, (-1, 1), (0, 10), (0.06, 0.5)]).T
