@@ -16,6 +16,7 @@ const REFUSALS = {
 export class Api {
   #key;
   #onTrouble;
+  #tooLarge = false;
   #wake = () => {};
 
   /** `onTrouble(true)` follows each request that got no proper reply, `false` each that did. */
@@ -30,12 +31,12 @@ export class Api {
   }
 
   /**
-   * Ask until we are answered or refused. `makeBody` is told how many tries have failed, and gives
-   * up by returning nothing.
+   * Ask until we are answered or refused. `makeBody` is told whether a proxy has found a request
+   * too large, and gives up by returning nothing.
    */
   async post(endpoint, makeBody) {
     for (let failures = 0; ; failures += 1) {
-      const body = makeBody(failures);
+      const body = makeBody(this.#tooLarge);
       if (!body) return null;
       const reply = await this.#ask(endpoint, body).catch(() => null);
       this.#onTrouble(!reply);
@@ -54,6 +55,7 @@ export class Api {
       redirect: "error",
       signal: AbortSignal.timeout?.(TIMEOUT_MS),
     });
+    this.#tooLarge ||= response.status === 413;
     const reply = await response.json();
     if (response.status !== 200) return REFUSALS[response.status]?.includes(reply.error) && reply;
     if (body.events) return reply.ack === body.events.at(-1).seq && reply;

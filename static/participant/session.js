@@ -125,9 +125,8 @@ export class Session {
 
   async #send(tab) {
     let events = [];
-    const reply = await this.#api.post("events", (failures) => {
-      // After a failure, the smallest request: a proxy may have a low limit on size.
-      events = this.#outbox.batch(failures ? 1 : undefined);
+    const reply = await this.#api.post("events", (tooLarge) => {
+      events = this.#outbox.batch(tooLarge ? 1 : undefined);
       return !this.#halted && events.length > 0 && { tab, events };
     });
     if (this.#halted || this.#outbox.erasing) return;

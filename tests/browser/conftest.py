@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.browser import sites
+
 PATIENCE_MS = 60_000  # a busy machine is slow, not wrong
 _REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     console.error(`CSP violation: ${event.violatedDirective} ${event.blockedURI}`))"""
@@ -55,3 +57,12 @@ def new_page(browser, expected_errors):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture(scope="session")
+def site(browser, tmp_path_factory):
+    """One server for the participant's pages, with the studies of sites.py."""
+    server = sites.start(tmp_path_factory.mktemp("site"))
+    yield server
+    server.kill()
+    assert "Traceback" not in server.log.read_text()

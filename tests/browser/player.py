@@ -1,5 +1,6 @@
 """A participant in a real browser, who knows only what the page shows."""
 
+import json
 import re
 from random import Random
 
@@ -22,7 +23,7 @@ _REPEAT = """async ([kind, selector]) => {
     return captions;
 }"""
 _CHOOSE = "(radios, chosen) => chosen.forEach((index) => radios[index].click())"
-_RIGHT_ANSWERS = re.compile("would light up|Anna sends envelopes to Ben")
+_RIGHT_ANSWERS = re.compile("^right$|would light up|Anna sends envelopes to Ben")
 _UNSAVED = "Object.keys(localStorage).some((name) => name.startsWith('blicketlab:outbox'))"
 
 
@@ -48,6 +49,13 @@ class Player:
     def kind(self):
         """The step on screen, once there is one; at the end, the status or the refusal."""
         return self.page.get_attribute("main[data-step]", "data-step")
+
+    @property
+    def key(self):
+        """The session's key, in a browser that has entered one study by a plain link."""
+        stored = self.page.evaluate("({...localStorage})")
+        (key,) = [json.loads(value) for name, value in stored.items() if ":key:" in name]
+        return key
 
     def step(self):
         """Answer one step, and return its kind."""
@@ -75,6 +83,10 @@ class Player:
                 return
             self.page.wait_for_timeout(20)
         raise AssertionError("the outbox never emptied")
+
+    def refresh(self):
+        self.page.reload()
+        return self.kind
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
