@@ -96,7 +96,13 @@ class _Search:
         return entity, int(others[rank]) if len(others) else entity
 
     def _grown(self, structure: Structure, leaving: list[int]) -> list[Structure]:
-        return list(self.form.split(structure, structure.assignment[leaving[0]], leaving))
+        """`leaving` in a new cluster: split from their own or, failing that, from another."""
+        source = structure.assignment[leaving[0]]
+        others = self.rng.permutation(structure.cluster_count)[:_OPTIONS].tolist()
+        for cluster in source, *structure.neighbours()[source], *others:
+            if grown := list(self.form.split(structure.moved(leaving, cluster), cluster, leaving)):
+                return grown
+        return []
 
     def _move(self, structure: Structure) -> list[Structure]:
         entity, other = self._pair(structure, together=False)
@@ -175,7 +181,7 @@ def _budget(data: Data, effort: float) -> int:
             f"A form of your own can be fitted to at most {MAX_ENTITIES} entities, "
             f"but there are {data.entity_count:,}."
         )
-    return math.ceil(effort * data.entity_count * (40 if data.has_lengths else 200))
+    return math.ceil(effort * data.entity_count * (60 if data.has_lengths else 200))
 
 
 def stage_count(data: Data, forms: Sequence[Form], effort: float = 1.0) -> int:

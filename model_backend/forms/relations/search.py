@@ -29,7 +29,7 @@ from blicketlab.model_backend.forms.relations.walk import BEST, CURRENT, Walk, a
 from blicketlab.model_backend.forms.structure import Structure
 
 RESTARTS = 4
-_WORK, _GROWTH = 250_000, 1.35  # one form gets _WORK * entities ** _GROWTH
+_WORK, _GROWTH = 280_000, 1.31  # one form gets _WORK * entities ** _GROWTH
 _ALONE, _TOGETHER, _LAST = 0.4, 0.4, 0.2  # how that is divided among the phases
 _TASK_WORK = 4e7  # about a fifth of a second
 _TEMPERATURES = (2.5, 0.4)
