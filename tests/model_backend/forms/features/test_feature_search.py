@@ -1,5 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -55,7 +55,7 @@ def test_the_search_finds_the_best_of_all_partitions_and_chains():
     data, _ = drawn(TREE, 5, 300, seed=3, clusters=4)
     partitions = [Structure(labels, max(labels) + 1) for labels in groupings(5)]
     chains = [
-        Structure(each.assignment, each.cluster_count, tuple(zip(order, order[1:], strict=False)))
+        Structure(each.assignment, each.cluster_count, tuple(pairwise(order)))
         for each in partitions
         for order in permutations(range(each.cluster_count))
         if order[0] <= order[-1]
