@@ -57,7 +57,7 @@ def test_the_demo_follows_all_three_tasks_and_can_be_replayed(server, page):
     visit(page, server, "/demo")
     player.page = study_frame(page)
     prior = wait_until(lambda: plotted(page, "density", "schema"))
-    assert player.step() == "press"
+    player.button("GO").click()  # with the mouse, in a frame that is scaled to fit
     wait_until(lambda: plotted(page, "density", "schema") != prior)
 
     player.play_until("rate").step()
