@@ -1,13 +1,13 @@
 """The overhypothesis learner's tables: exemplars of categories, and objects to choose between."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blicketlab.analysis.inputs.cells import keyword
+from blicketlab.analysis.inputs.cells import is_missing, keyword
 from blicketlab.analysis.inputs.grid import Source, quoted
 from blicketlab.analysis.inputs.table import Names, read_table
 from blicketlab.model_backend.errors import InputError
@@ -80,10 +80,13 @@ def read_exemplars(source: Source) -> Exemplars:
     values, counts, predictions = {}, {}, 0
     for dimension in dimensions:
         seen = Names()
+        texts = [row.raw(dimension) for row, _ in members]
+        spellings = set(texts)
+        observed = {text for text in spellings if _is_value(text, spellings)}
         cells = [
             (category, seen.number(row, dimension))
-            for row, category in members
-            if not row.is_missing(dimension)
+            for (row, category), text in zip(members, texts, strict=True)
+            if text in observed
         ]
         where = f"{table.name}, column {quoted(dimension)}"
         if not cells:
@@ -116,7 +119,7 @@ def read_trials(source: Source, exemplars: Exemplars, possible: Mapping[str, int
             raise row.unexpected("category", "a category that has an exemplar in the first table")
         features = {}
         for index, (dimension, seen) in enumerate(exemplars.values.items()):
-            if dimension in columns and not row.is_missing(columns[dimension]):
+            if dimension in columns and _is_value(row.raw(columns[dimension]), seen):
                 value = values[dimension].number(row, columns[dimension])
                 features[index] = value if value < len(seen) else -1
                 if value >= possible[dimension]:
@@ -133,6 +136,11 @@ def read_trials(source: Source, exemplars: Exemplars, possible: Mapping[str, int
             raise row.error("expected values on the same dimensions as the trial's other choices.")
         trial.objects[row.text("choice")] = Candidate(category, features)
     return list(trials.values())
+
+
+def _is_value(text: str, others: Container[str]) -> bool:
+    """A dash usually marks a gap, but among pluses it is a minus."""
+    return not is_missing(text) or (text in ("-", "–", "—") and "+" in others)
 
 
 def _find(name: str, dimensions: Iterable[str]) -> str | None:

@@ -1,8 +1,10 @@
 """Ontological kinds (figure 4-1b): the average over all partitions of the categories."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import NamedTuple
 
@@ -28,7 +30,7 @@ _LEFT_OUT = 1e-6  # the total chance of the blocks that predictions skip
 _CHAINS = 8
 _FIRST_SWEEPS = 50
 _MOST_SWEEPS = 3_200
-_SAMPLER_WORK = 6e8  # per chain: ten seconds or so in all
+_SAMPLER_WORK = 8e8  # per chain: no round starts that would end after some 20 s of CPU
 _SHORTLIST = 10
 
 
@@ -75,20 +77,17 @@ def sampled_kinds(problem: Problem, seed: int, progress: Progress) -> Kinds:
     generators = np.random.default_rng(seed).spawn(_CHAINS)
     chains = [_Chain(problem, data, rng, apart=bool(n % 2)) for n, rng in enumerate(generators)]
     sweeps = _FIRST_SWEEPS
-    for chain in chains:
-        chain.run(sweeps)
+    chains[0].run(1)  # compiles on this thread, where Ctrl-C works
+    _run_all(chains, sweeps, progress)
     while True:
         # All that came before is the burn-in of this round.
         sweeps *= 2
-        for done, chain in enumerate(chains):
-            chain.run(sweeps)
-            progress(done + 1, _CHAINS)
+        _run_all(chains, sweeps, progress)
         means = [chain.averages.means() for chain in chains]
         together = [chain.together / sweeps for chain in chains]
         spread = (np.std(one, axis=0, ddof=1).max() for one in ([m.theta for m in means], together))
         error = float(max(spread) / math.sqrt(_CHAINS))
-        kinds = np.mean([len(set(chain.state.slots)) for chain in chains])
-        work = 4 * sweeps * ((kinds + 4) * data.log_rising.size + 10 * data.counts.sum())
+        work = 4 * sweeps * np.mean([sampler.work(data, chain.state) for chain in chains])
         if error < TARGET_ERROR or sweeps >= _MOST_SWEEPS or work > _SAMPLER_WORK:
             break
     alpha, beta, theta, log_chances = (np.array(field) for field in zip(*means, strict=True))
@@ -120,6 +119,12 @@ class _Chain:
             same = slots[:, None] == slots
             self.together += same
             self.visits[same.argmax(axis=1).astype(np.uint16).tobytes()] += 1
+
+
+def _run_all(chains: list[_Chain], sweeps: int, progress: Progress) -> None:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for done, _ in enumerate(pool.map(lambda chain: chain.run(sweeps), chains), start=1):
+            progress(done, len(chains))
 
 
 def _block_evidence(problem: Problem, block: Ints) -> float:

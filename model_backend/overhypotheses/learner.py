@@ -12,8 +12,8 @@ from blicketlab.model_backend.overhypotheses.polynomials import Floats
 from blicketlab.model_backend.overhypotheses.problem import Averages, Means, Problem
 from blicketlab.model_backend.partitions import Partition
 
-MAX_KIND_CATEGORIES = 500
-MAX_KIND_CELLS = 5_000  # categories times dimensions
+MAX_KIND_CATEGORIES = 300
+MAX_KIND_CELLS = 3_000  # categories times dimensions
 _CURVE_POINTS = 240
 
 

@@ -16,6 +16,8 @@ from blicketlab.model_backend.overhypotheses.dimension import Ints, alpha_prior,
 from blicketlab.model_backend.overhypotheses.polynomials import Floats
 from blicketlab.model_backend.overhypotheses.problem import Problem
 
+MOST_MOVED = 24  # in a sweep, by the costly move that can start or end a kind
+
 
 class Data(NamedTuple):
     """All dimensions side by side, on one set of nodes in log α."""
@@ -78,11 +80,18 @@ def start(data: Data, slots: Ints) -> State:
     )
 
 
+def work(data: Data, state: State) -> float:
+    """Roughly how many terms a sweep computes."""
+    categories, kinds = len(state.slots), len(set(state.slots))
+    scores = min(categories, MOST_MOVED) * (kinds + 2) + categories
+    return scores * data.log_rising[0].size + 4 * (kinds * data.counts.size + data.counts.sum())
+
+
 def sweep(data: Data, state: State, rng: np.random.Generator) -> Draw:
-    """Update everything once."""
+    """Make one move of each sort."""
     categories = len(state.slots)
     _gather(data, state)
-    _move_each(data, state, rng.random(categories))
+    _move_each(data, state, rng.permutation(categories)[:MOST_MOVED], rng.random(categories))
     _split_or_merge(data, state, rng.permutation(categories), rng.random(categories + 1))
     alphas, betas, weights = _draw_kinds(data, state, rng)
     slots = state.slots.copy()
@@ -166,12 +175,13 @@ def _free_slot(state: State) -> int:
 
 
 @kernel()
-def _move_each(data: Data, state: State, uniforms: Floats) -> None:
-    """Gibbs sampling of each category's kind."""
+def _move_each(data: Data, state: State, moved: Ints, uniforms: Floats) -> None:
+    """Gibbs sampling of these categories' kinds."""
     scores, gains = np.empty(len(state.sizes)), np.empty(len(state.sizes))
     for slot in range(len(scores)):
         scores[slot] = _score(data, state, slot)
-    for category, home in enumerate(state.slots):
+    for category in moved:
+        home = state.slots[category]
         _shift(data, state, category, home, -1)
         staying, scores[home] = scores[home], _score(data, state, home)
         free = _free_slot(state)

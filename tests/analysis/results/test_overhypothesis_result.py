@@ -117,6 +117,12 @@ def test_choices_that_cannot_be_compared_are_refused(tmp_path, text, message):
         learn_overhypothesis(TOYS, {"shape": 10}, choices=tmp_path / "c.csv")
 
 
+def test_a_dash_is_a_gap_except_beside_a_plus():
+    table = pd.DataFrame({"category": list("aab"), "voiced": list("+--"), "place": list("x-y")})
+    seen = learn_overhypothesis(table).fixed_prior["a"]
+    assert seen == {"voiced": {"+": 0.5, "-": 0.5}, "place": {"x": 0.75, "y": 0.25}}
+
+
 def test_names_stay_text_in_charts():
     table = pd.DataFrame({"category": ["<b>a", "<b>a"], "<b>shape": ["<b>x", "y"]})
     result = learn_overhypothesis(table, kinds=True)

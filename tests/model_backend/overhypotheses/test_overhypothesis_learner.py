@@ -178,5 +178,5 @@ def test_many_categories_are_sampled_and_their_kinds_found():
 
 
 def test_too_many_categories_for_kinds_are_refused():
-    with pytest.raises(InputError, match="at most 500 categories"):
-        learn(Problem([np.ones((501, 2), int)], [2]), with_kinds=True)
+    with pytest.raises(InputError, match="at most 300 categories"):
+        learn(Problem([np.ones((301, 2), int)], [2]), with_kinds=True)
