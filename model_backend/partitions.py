@@ -55,7 +55,7 @@ class PartitionPosterior:
         finite_scale = np.where(np.isfinite(self._scale), self._scale, 0.0)
         self._factors = np.ascontiguousarray(np.exp(by_node - finite_scale[:, None]))
         self._best_scale = _best_scales(self._scale)
-        self._sums = _combine(self._scale, self._best_scale, self._factors, False)
+        self._sums = self._over_partitions(maximum=False)
 
         log_nodes = np.zeros(1) if log_node_weights is None else log_node_weights
         with np.errstate(divide="ignore"):
@@ -70,9 +70,20 @@ class PartitionPosterior:
             where=self._sums[-1] > 1e-300,
         )
 
+    def _over_partitions(self, maximum: bool) -> np.ndarray:
+        """Only the whole set and the subsets without item 0 are filled in: a third of the work."""
+        totals = np.zeros(self._factors.shape)
+        totals[0] = 1.0
+        subsets = np.arange(2, self._everything, 2)
+        subsets = np.append(subsets, self._everything) if self._everything else subsets
+        _combine(self._scale, self._best_scale, self._factors, maximum, subsets, totals)
+        return totals
+
     @cached_property
     def block_probabilities(self) -> np.ndarray:
         """The joint probability (2ⁿ, nodes) of each node and of each subset being one block."""
+        with_first = np.arange(1, self._everything, 2)
+        _combine(self._scale, self._best_scale, self._factors, False, with_first, self._sums)
         scale = np.exp(self._scale + self._best_scale[::-1] - self._best_scale[-1])
         scale[0] = 0.0
         return scale[:, None] * self._factors * self._sums[::-1] * self._node_weights
@@ -100,7 +111,7 @@ class PartitionPosterior:
 
     def best(self, count: int) -> list[tuple[Partition, float]]:
         """The `count` most probable partitions and their probabilities, by branch and bound."""
-        ceilings = _combine(self._scale, self._best_scale, self._factors, True)
+        ceilings = self._over_partitions(maximum=True)
         masks = np.arange(self._everything + 1)
         found: list[tuple[float, tuple[int, ...]]] = []
 
@@ -142,14 +153,18 @@ def _best_scales(scale: np.ndarray) -> np.ndarray:
 
 
 @kernel(fastmath={"contract", "reassoc"})
-def _combine(scale: np.ndarray, best: np.ndarray, factors: np.ndarray, maximum: bool) -> np.ndarray:
-    """For each subset and node, the sum (or maximum) over its partitions, over exp(best)."""
-    totals = np.zeros(factors.shape)
+def _combine(
+    scale: np.ndarray,
+    best: np.ndarray,
+    factors: np.ndarray,
+    maximum: bool,
+    subsets: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Write for these subsets, by node, the sum (or maximum) over partitions, over exp(best)."""
     nodes = factors.shape[1]
-    for node in range(nodes):
-        totals[0, node] = 1.0
     total = np.empty(nodes)
-    for subset in range(1, len(scale)):
+    for subset in subsets:
         for node in range(nodes):
             total[node] = 0.0
         others = subset & (subset - 1)
@@ -171,4 +186,3 @@ def _combine(scale: np.ndarray, best: np.ndarray, factors: np.ndarray, maximum: 
             rest = (rest - 1) & others
         for node in range(nodes):
             totals[subset, node] = total[node]
-    return totals

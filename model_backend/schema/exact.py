@@ -9,7 +9,7 @@ product depends only on how many there are of each: on the subset's *tally*.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from blicketlab.model_backend.schema.machine import peak_log_likelihood
 from blicketlab.model_backend.schema.parameters import SchemaParameters
 
 _PILOT_COARSENESS = 2.5
+_PILOT_DEGREE = 7
+_CACHED_NUMBERS = 200_000
 _TINY = 1e-20  # smaller likelihoods count as zero: their products would be subnormal, and slow
 
 
@@ -42,9 +44,6 @@ class ExactPosterior:
         self._tally_count = int(places[-1])
         self._places = np.append(places[:-1], 0)[self._kind_of]
         self._tallies = subset_sums(self._places)
-        self._arrows = grids.beta_rule(
-            parameters.arrow_present, parameters.arrow_absent, len(evidence.counts)
-        )
         self._log_prior = _subset_log_prior(evidence, parameters)
 
         # Most values of b carry no mass, and a rough pass is enough to tell which.
@@ -68,9 +67,13 @@ class ExactPosterior:
         self._grid = grids.type_grid(
             quadrature.trials, quadrature.strength_logits, parameters, coarseness
         )
-        degree = int(self._repeats.sum()) + 1
+        objects, tried = len(self._counts), int(self._repeats.sum())
+        most = objects + 1 if coarseness == 1 else _PILOT_DEGREE
+        self._arrows = grids.beta_rule(
+            parameters.arrow_present, parameters.arrow_absent, min(objects, most)
+        )
         self._polarities = grids.beta_rule(
-            parameters.generative, parameters.preventive, degree if coarseness == 1 else 5
+            parameters.generative, parameters.preventive, min(tried + 1, most)
         )
         kinds, backgrounds, _ = self._likelihoods.shape
         nodes, strengths = self._grid.strengths.shape
@@ -79,14 +82,10 @@ class ExactPosterior:
         self._active = active.reshape(kinds, backgrounds, 2, nodes)  # generative, then preventive
         self._inert = np.vstack([self._likelihoods[:, :, -1], np.ones(backgrounds)])[self._kind_of]
 
-        self._all_active = np.empty((self._tally_count, backgrounds))
-        split = self._split(1)
-        for node in range(backgrounds):
-            low, high = self._products(node, split)
-            self._all_active[:, node] = (high @ low.T).ravel()
-        self._evidence = _mix_arrows(
-            self._all_active[self._tallies], self._inert, *self._arrows, False
-        )
+        all_active = np.zeros((self._tally_count, backgrounds))
+        for node, _, low, high in self._products(self._split(1)):
+            all_active[:, node] += (high @ low.T).ravel()
+        self._evidence = _mix_arrows(all_active[self._tallies], self._inert, *self._arrows, False)
         log_weights = np.log(np.maximum(self._evidence, 1e-300)) + self._log_prior[:, None]
         return PartitionPosterior(log_weights, quadrature.log_weights[self._machine_nodes])
 
@@ -95,15 +94,24 @@ class ExactPosterior:
         low = np.cumprod(np.append(1, self._repeats + 1))
         return int(np.argmin(uses_of_low * low + self._tally_count // low))
 
-    def _products(self, node: int, split: int) -> tuple[np.ndarray, np.ndarray]:
-        """Two arrays (tallies, polarities * type nodes), for the low and the high digits."""
-        polarities, polarity_weights = self._polarities
-        weights = np.outer(polarity_weights, self._grid.weights)
-        active, repeats = np.ascontiguousarray(self._active[:, node]), self._repeats
-        return (
-            _tally_products(active[:split], repeats[:split], polarities, weights),
-            _tally_products(active[split:], repeats[split:], polarities, np.ones_like(weights)),
-        )
+    def _products(self, split: int) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+        """A node of b, some polarities, and the products for the low and for the high digits.
+
+        Products are (tallies, polarities * type nodes), in pieces that fit the processor's cache.
+        """
+        all_polarities, polarity_weights = self._polarities
+        repeats = self._repeats
+        rows = np.prod(repeats[:split] + 1) + np.prod(repeats[split:] + 1)
+        at_once = max(_CACHED_NUMBERS // int(rows * len(self._grid.weights)), 1)
+        for start in range(0, len(all_polarities), at_once):
+            polarities = all_polarities[start : start + at_once]
+            weights = np.outer(polarity_weights[start : start + at_once], self._grid.weights)
+            ones = np.ones_like(weights)
+            for node in range(self._active.shape[1]):
+                active = np.ascontiguousarray(self._active[:, node])
+                low = _tally_products(active[:split], repeats[:split], polarities, weights)
+                high = _tally_products(active[split:], repeats[split:], polarities, ones)
+                yield node, polarities, low, high
 
     def states(self, objects: Sequence[int]) -> np.ndarray:
         """The joint posterior (objects, backgrounds, states) of b and of each object's state.
@@ -114,17 +122,10 @@ class ExactPosterior:
         backgrounds, (nodes, strengths) = len(self.background), self._grid.strengths.shape
         by_type = self.partitions.block_probabilities / np.maximum(self._evidence, 1e-300)
         by_active = _mix_arrows(by_type, self._inert, *self._arrows, True).T.copy()
-        polarities = self._polarities[0]
-        sides = np.array([polarities, 1 - polarities])
-        wanted, split = np.array(objects, np.int64), self._split(len(objects) + 1)
-
-        by_node = np.empty((len(objects), backgrounds, 2, nodes))
-        for node in range(backgrounds):
-            low, high = self._products(node, split)
-            companions = _companions(by_active[node], self._tallies, wanted, len(high), len(low))
-            partial = (companions @ high).reshape(len(objects), *low.shape)
-            gradient = np.einsum("oln,ln->on", partial, low)
-            by_node[:, node] = sides @ gradient.reshape(len(objects), -1, nodes)
+        by_node = np.zeros((len(objects), backgrounds, 2, nodes))
+        for node, polarities, gradients in self._gradients(objects, by_active):
+            sides = np.array([polarities, 1 - polarities])
+            by_node[:, node] += sides @ gradients.reshape(len(objects), -1, nodes)
 
         joint = np.empty((len(objects), backgrounds, 2 * strengths + 1))
         by_strength = by_node.reshape(-1, nodes) @ self._grid.strengths
@@ -134,6 +135,42 @@ class ExactPosterior:
                 table[:, :-1] *= self._likelihoods[self._kind_of[index], :, :-1]
         joint[:, :, -1] = np.maximum(self.background - joint[:, :, :-1].sum(axis=2), 0.0)
         return joint
+
+    def _gradients(
+        self, objects: Sequence[int], by_active: np.ndarray
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """For each piece of `_products`, the gradient (objects, columns) by an active likelihood.
+
+        An object needs a matrix product of its own, unless no other has its counts: then the tally
+        shows whether it is a member, and two products serve all such objects.
+        """
+        kinds = np.array(self._kind_of)[list(objects)]
+        is_unique = np.append(self._repeats, 0)[kinds] == 1
+        if is_unique.sum() < 3:
+            is_unique[:] = False
+        others = np.array(objects, np.int64)[~is_unique]
+        split = self._split(len(others) + 1)
+        for node, polarities, low, high in self._products(split):
+            gradients = np.empty((len(objects), low.shape[1]))
+            companions = _companions(by_active[node], self._tallies, others, len(high), len(low))
+            partial = (companions @ high).reshape(len(others), *low.shape)
+            gradients[~is_unique] = np.einsum("oln,ln->on", partial, low)
+            if is_unique.any():
+                by_tally = np.bincount(self._tallies, by_active[node]).reshape(len(high), len(low))
+                by_low, by_high = by_tally.T @ high, by_tally @ low
+                for row in np.flatnonzero(is_unique):
+                    place = self._places[objects[row]]
+                    if kinds[row] < split:
+                        gradients[row] = _by_digit(by_low, low, place)
+                    else:
+                        gradients[row] = _by_digit(by_high, high, place // len(low))
+            yield node, polarities, gradients
+
+
+def _by_digit(by_product: np.ndarray, products: np.ndarray, place: int) -> np.ndarray:
+    """Each tally whose binary digit at this place is 1, times the product without that member."""
+    shape = (-1, 2, place, products.shape[1])
+    return np.einsum("abn,abn->n", by_product.reshape(shape)[:, 1], products.reshape(shape)[:, 0])
 
 
 def _subset_log_prior(evidence: Evidence, parameters: SchemaParameters) -> np.ndarray:
