@@ -87,7 +87,7 @@ def _read_json(file: Path) -> Json:
     return value
 
 
-def read_table(file: Path | IO[str], types: dict[str, str]) -> pd.DataFrame:
+def read_table(file: Path | IO[str], types: Mapping[str, str]) -> pd.DataFrame:
     try:
         # As categories, so that each distinct cell is held and converted once.
         cells = pd.read_csv(

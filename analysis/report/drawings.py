@@ -154,7 +154,8 @@ def gallery(title: str, drawings: Sequence[Drawing], columns: int) -> Chart:
 def systems_figures(sample: Sample, drawn: Sequence[Drawn]) -> Iterator[Block]:
     for name in dict.fromkeys(one.condition.name for one in drawn):
         sizes = [one for one in drawn if one.condition.name == name]
-        pictures, rows = [], []
+        pictures: list[Drawing] = []
+        rows: list[dict[str, Any]] = []
         for one in sizes:
             likeliest = one.favourites(MODELS[0], _MODEL_SHOWN)
             earlier = _published(sample, one)

@@ -139,7 +139,7 @@ def _held_out_figure(items: list[Item], held_out: dict[str, np.ndarray]) -> Figu
     panels = []
     for model, title in (("schema", "thesis's values"), ("fitted", "fitted")):
         r = float(correlation(data["mean"].to_numpy(), held_out[model]))
-        no_errors = np.full(len(data), np.nan)
+        no_errors = [np.nan] * len(data)
         points = group.model_points(model, data[model], data["mean"], no_errors, data["condition"])
         panels.append(group.Panel(f"{title}: r = {decimal(r)}", [points]))
     limits = [-3, 103] if items[0].interval is None else [1, 7]
