@@ -1,7 +1,9 @@
 """Writing a set of files so that a failure leaves nothing behind and a rerun harms nothing."""
 
+import glob
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +25,8 @@ def staged(folder: Path, manifest: str, *, shared: bool = False) -> Iterator[Pat
     has_content = existed and any(not entry.name.startswith(".") for entry in folder.iterdir())
     if has_content and not shared and not (folder / manifest).is_file():
         raise InputError(f"{folder}: already holds other files; name a new or empty folder")
-    stage = (folder if existed else folder.parent) / f".partial-{secrets.token_hex(4)}"
+    prefix = f"{manifest}.partial-{zlib.crc32(bytes(folder)):08x}-"
+    stage = (folder if existed else folder.parent) / (prefix + secrets.token_hex(4))
     stage.mkdir(parents=True)
     try:
         yield stage
@@ -33,6 +36,9 @@ def staged(folder: Path, manifest: str, *, shared: bool = False) -> Iterator[Pat
             _replace(folder, stage, names, manifest)
         else:
             stage.rename(folder)
+        # What a killed run left behind may hold data that has since been deleted.
+        for left in stage.parent.glob(f"{glob.escape(prefix)}*"):
+            shutil.rmtree(left, ignore_errors=True)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 

@@ -87,7 +87,7 @@ def _render(ended: list[_Session], deleted: metadata.Deleted) -> str:
         columns = all_columns(table)
         text = csv_header(columns) + "".join(one.lines.get(table.name, "") for one in ended)
         types = {column.name: column.type for column in columns}
-        tables[table.name] = read_table(io.StringIO(text, newline=""), types)
+        tables[table.name] = read_table(io.BytesIO(text.encode()), types)
     definitions = {key: metadata.definition(study) for key, study in played.items()}
     found = samples(tables, definitions, deleted)
     chapters = [chapter(sample, version("blicketlab")) for sample in found]

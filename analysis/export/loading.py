@@ -15,12 +15,15 @@ from blicketlab.model_backend.errors import InputError
 
 DTYPES = {"text": "string", "integer": "Int64", "number": "float64", "boolean": "boolean"}
 _FLAGS = {"true": True, "false": False}
+_NEVER_EMPTY = {"session", "mode", "excluded", "seq", "status", "design", "activations", "failures"}
 _EXPECTED = {
+    "text": "some text",
     "integer": "a whole number",
     "number": "a number",
     "boolean": "TRUE or FALSE",
     "timestamp": "a time such as 2025-03-01T12:00:00.000Z",
 }
+_ABOUT = {"format", "version", "tables", "studies", "deleted"}
 _AGAIN = "If another program has saved this file, export again."
 
 
@@ -36,7 +39,8 @@ class Export(Mapping[str, pd.DataFrame]):
             raise InputError(f"{folder}: expected a folder written by `blicketlab export`")
         self.description = _read_json(folder / metadata.DESCRIPTION_FILE)
         about = self.description.get("blicketlab")
-        if not isinstance(about, dict) or about.get("format") != metadata.FORMAT:
+        about = about if isinstance(about, dict) and about.keys() >= _ABOUT else {}
+        if about.get("format") != metadata.FORMAT:
             raise InputError(f"{folder}: not an export that this version of blicketlab can read")
         self._types: dict[str, dict[str, str]] = about["tables"]
         self._tables: dict[str, pd.DataFrame] = {}
@@ -87,26 +91,34 @@ def _read_json(file: Path) -> Json:
     return value
 
 
-def read_table(file: Path | IO[str], types: Mapping[str, str]) -> pd.DataFrame:
+def read_table(file: Path | IO[bytes], types: Mapping[str, str]) -> pd.DataFrame:
+    """Also after R or a spreadsheet has saved the table again, say to redact an answer."""
     try:
-        # As categories, so that each distinct cell is held and converted once.
-        cells = pd.read_csv(
-            file, dtype="category", na_filter=False, index_col=False, low_memory=False
-        )
+        with file.open("rb") if isinstance(file, Path) else file as content:
+            separator = chr(max(b",;\t", key=content.readline().count))
+            content.seek(0)
+            # As categories, so that each distinct cell is held and converted once.
+            options = {"dtype": "category", "na_filter": False, "low_memory": False}
+            cells = pd.read_csv(
+                content, sep=separator, skipinitialspace=True, index_col=False, **options
+            )
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     except ValueError as error:
         raise InputError(f"{file}: not UTF-8 CSV ({str(error).strip()}). {_AGAIN}") from None
-    if missing := [name for name in types if name not in cells]:
-        raise InputError(f"{file}, row 1: expected the column {missing[0]!r}. {_AGAIN}")
-    cells = cells[cells["session"] != ""]
+    cells = cells.rename(columns=lambda name: name.strip().lower() if name not in types else name)
+    for name in types:
+        if list(cells.columns).count(name) != 1:
+            raise InputError(f"{file}, row 1: expected the column {name!r}, once. {_AGAIN}")
+    # Without empty rows, or one of totals.
+    cells = cells[cells["study"] != ""]
     columns = {name: _typed(cells[name], types.get(name, "text"), file) for name in cells}
     return pd.DataFrame(columns)
 
 
 def _typed(cells: pd.Series, kind: str, file: object) -> pd.api.extensions.ExtensionArray:
     distinct = pd.Series(cells.cat.categories, dtype="string")
-    given = distinct.mask(distinct == "")
+    given = distinct.mask(distinct.isin([""] if kind == "text" else ["", "NA", "NaN"]))
     if kind == "text":
         values = given.str.removeprefix(GUARD)
     elif kind == "boolean":
@@ -117,10 +129,11 @@ def _typed(cells: pd.Series, kind: str, file: object) -> pd.api.extensions.Exten
         values = pd.to_numeric(given, errors="coerce").astype("float64")
         values = values.where(values % 1 == 0 if kind == "integer" else values.abs() < 1e300)
     codes = cells.cat.codes.to_numpy()
-    if (wrong := (values.isna() & given.notna()).to_numpy()[codes]).any():
+    unreadable = values.isna() & (given.notna() | (cells.name in _NEVER_EMPTY))
+    if (wrong := unreadable.to_numpy()[codes]).any():
         row = cells.index[wrong.argmax()]
         raise InputError(
             f"{file}, row {row + 2}, column {cells.name!r}: expected {_EXPECTED[kind]}, "
-            f"found {cells[row]!r:.40}. {_AGAIN}"
+            f"found {str(cells[row])!r:.40}. {_AGAIN}"
         )
     return values.astype(DTYPES.get(kind, "datetime64[ms, UTC]")).array.take(codes)

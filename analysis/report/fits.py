@@ -77,7 +77,7 @@ def published_items() -> list[Item]:
 
 def fits(sample: Sample, part: MachineTask, progress: Progress) -> Iterator[Block]:
     yield Text(
-        f"{len(fitting.FREE)} of the schema learner's parameters are fitted to the mean answers "
+        "The schema learner's parameters listed below are fitted to the mean answers "
         "about test blocks, by least squares with a weak prior around the thesis's values (normal, "
         f"SD {fitting.PRIOR_SD:g} on the log or logit scale). Both the fixed and the fitted model "
         "have their response model's intercept, slope and noise fitted too. Held out, a condition "
@@ -126,7 +126,8 @@ def _fit(name: str, whose: str, items: list[Item], progress: Progress) -> Iterat
     )
     caption = (
         f"Parameters fitted to all the answers of {whose}. Low and high bound an approximate 95% "
-        "interval, from the curvature at the best fit; a wide one is mostly the prior's."
+        "interval, from the curvature at the best fit; a wide one is mostly the prior's, and with "
+        "few participants a narrow one may be too narrow."
     )
     yield Table(f"{name}-parameters", caption, values)
     if found.fixed_held_out is not None and found.fitted_held_out is not None and name == "fit":

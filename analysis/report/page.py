@@ -67,7 +67,7 @@ def _shown(table: Table) -> dict[str, Any]:
         if not pd.api.types.is_float_dtype(column):
             return [MISSING if pd.isna(value) else str(value) for value in column]
         values = column.astype(float)
-        return [decimal(value, 1 if values.abs().max() >= 10 else 3) for value in values]
+        return [decimal(value, 2 if values.abs().max() >= 10 else 3) for value in values]
 
     frame = table.data if table.shown is None else table.shown
     headings = list(map(str, frame))

@@ -14,7 +14,8 @@ from blicketlab import InputError, learn_schema, load_export
 from blicketlab.analysis.export import workbook
 from blicketlab.analysis.export.loading import read_table
 from blicketlab.analysis.export.spelling import csv_header, csv_lines, guarded
-from blicketlab.analysis.export.writing import write_export
+from blicketlab.analysis.export.writing import MANIFEST, write_export
+from blicketlab.analysis.output import staged
 from blicketlab.experiments.study_file import load_study
 from blicketlab.experiments.tables import Column
 from tests.analysis.cohorts import HARD_TEXTS, session, study_from
@@ -152,10 +153,10 @@ def test_r_loads_every_table_with_its_types(folder, tmp_path):
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)))
 def test_any_text_survives_the_round_trip(tmp_path_factory, texts):
-    columns = [Column("session", "text", ""), Column("text", "text", "")]
+    columns = [Column("study", "text", ""), Column("text", "text", "")]
     file = tmp_path_factory.getbasetemp() / "round-trip.csv"
     file.write_bytes((csv_header(columns) + csv_lines([("s", t) for t in texts], columns)).encode())
-    assert read_table(file, {"session": "text", "text": "text"})["text"].tolist() == texts
+    assert read_table(file, {"study": "text", "text": "text"})["text"].tolist() == texts
 
 
 @pytest.mark.parametrize(
@@ -206,6 +207,13 @@ def test_exporting_again_replaces_only_the_earlier_export(tmp_path):
     assert not list(tmp_path.glob("data/*drawings*"))
 
 
+def test_the_next_run_clears_up_after_a_killed_one(tmp_path):
+    killed = staged(tmp_path / "out", MANIFEST)
+    (killed.__enter__() / "half.csv").write_text("answers")
+    write_export([], tmp_path / "out")
+    assert [entry.name for entry in tmp_path.iterdir()] == ["out"]
+
+
 def test_a_failure_leaves_no_half_export(tmp_path):
     def interrupted():
         yield session(SMALL)
@@ -222,7 +230,8 @@ def test_a_failure_leaves_no_half_export(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (",", ";", "row 1: expected the column 'session'"),
+        (",seq,", ",sequence,", "row 1: expected the column 'seq'"),
+        (",FALSE,", ",,", "row 2, column 'excluded': expected TRUE or FALSE, found ''"),
         (",FALSE,", ",maybe,", "row 2, column 'excluded': expected TRUE or FALSE, found 'maybe'"),
         (",500,", ",fast,", "row 2, column 'rt_ms': expected a number"),
     ],
@@ -233,3 +242,21 @@ def test_a_damaged_table_is_named(tmp_path, old, new, message):
     file.write_text(file.read_text().replace(old, new))
     with pytest.raises(InputError, match=f"ratings_data.csv, {message}"):
         load_export(tmp_path)["ratings"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"sep": ";"},
+        {"sep": "\t", "lineterminator": "\r\n"},
+        {"encoding": "utf-8-sig", "index": True},
+    ],
+)
+def test_a_table_saved_again_reads_the_same(tmp_path, options):
+    write_export([session(SMALL)], tmp_path)
+    clean = load_export(tmp_path).ratings
+    saved = clean.reindex([*clean.index, "empty", "total"]).rename(columns=str.title)
+    saved.loc["total", "Session"] = "Total"
+    saved["Revolutionary"] = saved["Revolutionary"].astype(object).fillna("NA")
+    saved.to_csv(tmp_path / "data" / "description-ratings_data.csv", **{"index": False} | options)
+    pd.testing.assert_frame_equal(load_export(tmp_path).ratings[clean.columns], clean)
