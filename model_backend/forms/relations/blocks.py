@@ -149,8 +149,8 @@ def arrange(model: Likelihood, rules: Rules, blocks: Blocks, tail: int, head: in
     price = 0.0  # of one more linked pair: the tangent of the shared term, a bound from below
     if not model.binary:
         linked_pairs = min(numbers[LINKED_PAIRS], model.pairs - 1)
-        price = shared_term(model.pairs, model.count, linked_pairs + 1, numbers[LINKED])
-        price -= shared_term(model.pairs, model.count, linked_pairs, numbers[LINKED])
+        price = shared_term(model.pairs, model.events, linked_pairs + 1, numbers[LINKED])
+        price -= shared_term(model.pairs, model.events, linked_pairs, numbers[LINKED])
     size = clusters + (rules.shape == CHAIN)  # a chain is a tour through one more stop
     gains, spread = np.zeros((size, size)), 1.0
     for a in range(clusters):

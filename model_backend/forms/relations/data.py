@@ -87,7 +87,7 @@ class Relation:
                 expected += np.where(links, linked, unlinked) * chance
             else:
                 mass = pairs * strength * np.where(links, share, 1 - share) + counts
-                expected += linked * model.count * mass / mass.sum() / np.maximum(pairs, 1)
+                expected += linked * model.events * mass / mass.sum() / np.maximum(pairs, 1)
         cells = expected[np.ix_(home, home)]
         np.fill_diagonal(cells, np.nan)
         return cells

@@ -36,7 +36,7 @@ class Likelihood(NamedTuple):
 
     binary: bool
     pairs: int
-    count: int
+    events: int
     rising: Floats  # (SETTINGS + STEPS, steps): `_log_rising` from each prior count, if binary
     terms: Floats  # (slots, key + 1): the latest others
     term_rows: Floats  # (slots, key + SETTINGS)
@@ -159,7 +159,7 @@ def log_evidence(
             model.work[0] += 8
     if model.binary:
         return _average_binary(sums)
-    return _average_frequency(sums, model.pairs, model.count, linked_pairs)
+    return _average_frequency(sums, model.pairs, model.events, linked_pairs)
 
 
 @lean_kernel

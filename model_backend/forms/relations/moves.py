@@ -215,7 +215,7 @@ def settle(
             gain, base_pairs = gain + reluctance, numbers[LINKED_PAIRS] - linked_pairs
         gain, linked_pairs = gain + base, linked_pairs + base_pairs
         if not model.binary:
-            gain += shared_term(model.pairs, model.count, linked_pairs, numbers[LINKED])
+            gain += shared_term(model.pairs, model.events, linked_pairs, numbers[LINKED])
         if heat > 0.0 and gain > best - 10.0 * heat:
             gain -= heat * math.log(-math.log(rng.random()))  # the best of these is a fair draw
         if gain > best:

@@ -30,6 +30,7 @@ from blicketlab.model_backend.forms.structure import Structure
 
 RESTARTS = 4
 _WORK, _GROWTH = 280_000, 1.31  # one form gets _WORK * entities ** _GROWTH
+_FEW = 25  # with fewer entities than this, much less work finds the best
 _ALONE, _TOGETHER, _LAST = 0.4, 0.4, 0.2  # how that is divided among the phases
 _TASK_WORK = 4e7  # about a fifth of a second
 _TEMPERATURES = (2.5, 0.4)
@@ -167,7 +168,7 @@ class _Search:
 
 def _phases(data: Relation, effort: float) -> list[tuple[float, int]]:
     """The work of one search in each phase, and the stages that it is cut into."""
-    whole = effort * _WORK * data.entity_count**_GROWTH
+    whole = effort * _WORK * data.entity_count**_GROWTH * min(1.0, data.entity_count / _FEW)
     works = [whole * _ALONE / RESTARTS, whole * _TOGETHER / RESTARTS, whole * _LAST]
     return [(work, math.ceil(work / _TASK_WORK)) for work in works]
 

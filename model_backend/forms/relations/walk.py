@@ -1,7 +1,7 @@
 """Iterated local search: disturb the structure, let it settle, and judge it by its exact score."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -54,6 +54,7 @@ from blicketlab.model_backend.forms.relations.moves import (
 from blicketlab.model_backend.forms.relations.survey import Survey
 
 CURRENT, BEST = range(2)
+_plain: Any = np.int64  # numba would compile a kernel once more for each constant passed to it
 _ROUNDS = 6  # of settling after one disturbance
 _INERTIA = 1e-6  # keeps an entity from going to and fro between equally good clusters
 _MEMORY = 0.99  # how much of the record of work and gains survives each disturbance
@@ -141,7 +142,7 @@ def _disturb(
     rng: Generator,
 ) -> None:
     entity, clusters = below(rng, len(blocks.home)), blocks.numbers[CLUSTERS]
-    tail = head = np.int64(0)
+    tail = head = _plain(0)
     group.restless.fill(kind in (SETTLE, RETUNE, MELT))
     if kind == NUDGE:
         pick_entity(model, survey, blocks, group, entity)
@@ -176,7 +177,7 @@ def _come_to_rest(
     rng: Generator,
 ) -> float:
     """Improve the trial's clusters, graph and settings in turn, and return its score."""
-    blocks, anywhere = walk.trial, np.int64(0)
+    blocks, anywhere = walk.trial, _plain(0)
     score = exact_score(model, rules, blocks) if kind == RETUNE else _judge(model, rules, walk, rng)
     hot_rounds, heat = (2 + below(rng, 8), 0.7 + 0.8 * rng.random()) if kind == MELT else (0, 0.0)
     merging = kind in (SETTLE, RETUNE, SHATTER) or rng.random() < 0.5
@@ -231,7 +232,7 @@ def advance(
     model.work[0] = 0
     exact_score(model, rules, walk.trial if entering else walk.current)  # counts linked pairs
     while True:
-        kind, work_before, best_before = np.int64(SETTLE), model.work[0], walk.scores[BEST]
+        kind, work_before, best_before = _plain(SETTLE), model.work[0], walk.scores[BEST]
         if not entering:
             copy_blocks(walk.current, walk.trial)
             kind = _next_kind(rules, walk)
