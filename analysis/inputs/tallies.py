@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from blicketlab.analysis.inputs.cells import is_missing, keyword
+from blicketlab.analysis.inputs.cells import is_missing, keyword, tidy
 from blicketlab.analysis.inputs.grid import quoted
 from blicketlab.model_backend.errors import InputError
 
@@ -40,7 +40,7 @@ class Tallies(NamedTuple):
         exemplars: list[tuple[str, ...]] = []
         names = set()
         for name, copies, cells in self.rows:
-            if not name.strip():
+            if not (name := tidy(name)):
                 raise InputError("Give every category a name.")
             if not 0 <= copies <= MAX_COPIES:
                 raise InputError(f"{quoted(name)}: expected 0 to {MAX_COPIES} categories.")
@@ -49,7 +49,7 @@ class Tallies(NamedTuple):
             if len(exemplars) + copies * len(members) > MAX_EXEMPLARS:
                 raise InputError(f"Expected at most {MAX_EXEMPLARS:,} exemplars in all.")
             for copy in range(1, copies + 1):
-                category = name.strip() if copies == 1 else f"{name.strip()} {copy}"
+                category = name if copies == 1 else f"{name} {copy}"
                 if category in names:
                     raise InputError(f"Two categories are called {quoted(category)}.")
                 names.add(category)

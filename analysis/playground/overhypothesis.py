@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from blicketlab.analysis.inputs.grid import quoted
 from blicketlab.analysis.inputs.tallies import Tallies
 from blicketlab.analysis.playground.definition import (
     Control,
@@ -81,10 +82,10 @@ def _draw(state: State) -> View:
         alpha_mean=given["alpha_mean"],
         concentration=given["concentration"],
     )
-    index = categories.index(focus)  # the reader may have tidied the name
-    ours, rival = (
-        list(by_category.values())[index] for by_category in (result.next, result.fixed_prior)
-    )
+    if result.categories != categories:
+        odd = next(name for name in categories if name not in result.categories)
+        raise InputError(f"A table would read the category {quoted(odd)} differently. Rename it.")
+    ours, rival = result.next[focus], result.fixed_prior[focus]
     # The values that the category itself has shown most.
     shown = [(name, max(chances, key=chances.__getitem__)) for name, chances in rival.items()]
     series = [

@@ -74,7 +74,7 @@ def shape_bias() -> Section:
         (choice,) = result.choices
         people = published.SHAPE_MATCHES[choice.category]
         shares.append(choice.chances["same shape"])
-        series = [
+        series: list[tuple[str, Sequence[float | None], str]] = [
             ("Children", [people[0], None, None], PEOPLE),
             ("Ours", list(choice.chances.values()), MODEL),
             ("Fixed prior", list(choice.fixed_prior.values()), charts.FIXED_PRIOR),

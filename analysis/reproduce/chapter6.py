@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from blicketlab.analysis.charts.forms import ranking_chart, structure_chart
-from blicketlab.analysis.charts.style import Chart, plain
+from blicketlab.analysis.charts.style import Chart
 from blicketlab.analysis.reproduce import mailroom
 from blicketlab.analysis.reproduce.section import Claim, Section, close_to
 from blicketlab.model_backend.forms.discover import discover, prepare
@@ -20,29 +21,24 @@ _CLUSTERS = {"partition": 6, "chain": 10, "ring": 10, "tree": 10, "grid": 16}
 _SHIFT = {5: "partition", 20: "tree", 110: "tree"}
 
 
-def synthetic() -> Section:
-    names, structures, rankings, claims = _numbered(40), [], [], []
-    for form, clusters in _CLUSTERS.items():
-        truth, features = _drawn(form, len(names), clusters, 2000)
-        fits = discover("features", features, list(_CLUSTERS))
+def synthetic(form: str) -> Section:
+    names, clusters = _numbered(40), _CLUSTERS[form]
+    truth, features = _drawn(form, len(names), clusters, 2000)
+    fits = discover("features", features, list(_CLUSTERS))
+    found = f"{cluster_count(fits[0])} clusters for the true {clusters}"
+    if same_structure(fits[0].structure, truth):
+        found = "exactly the true structure"
+    claim = best_form("The true form is recovered.", form, fits)
+    claims = [replace(claim, ours=f"{claim.ours}; {found}")]
+    if form == "chain":
         scores = {fit.form.name: fit.score for fit in fits}
-        structures.append(structure_chart(fits[0], names, f"Found in the {form} data"))
-        rankings.append(ranking(fits, f"The forms on the {form} data"))
-        claim = best_form(f"Data drawn over a {form} are recognised.", form, fits)
-        found = f"{cluster_count(fits[0])} clusters for the true {clusters}"
-        if same_structure(fits[0].structure, truth):
-            found = "exactly the true structure"
-        claims.append(replace(claim, ours=f"{claim.ours}; {found}"))
-        if form == "chain":
-            statement = "A chain is also a grid, and beats it by its prior alone (nats)."
-            claims.append(close_to(statement, 0.63, scores["chain"] - scores["grid"], 0.005))
+        statement = "A chain is also a grid, and beats it by its prior alone (nats)."
+        claims.append(close_to(statement, 0.63, scores["chain"] - scores["grid"], 0.005))
     about = (
-        "Our own simulated data, of the thesis's size: 2,000 features of 40 entities, drawn over"
-        " each of five structures. Five forms are fitted to each."
+        f"Our own simulated data: 2,000 features of 40 entities, drawn over a {form} of {clusters}"
+        " clusters. The entities are numbered along it. Five forms are fitted."
     )
-    return Section(
-        "Five synthetic data sets", "Figure 6-5", about, [*structures, *rankings], claims
-    )
+    return Section(f"A synthetic {form}", "Figure 6-5", about, fitted_charts(fits, names), claims)
 
 
 def shift_on_our_tree() -> Section:
@@ -91,10 +87,11 @@ def best_form(statement: str, form: str, fits: Sequence[Fit], self_links: bool =
     )
 
 
-def ranking(fits: Sequence[Fit], title: str) -> Chart:
-    chart = ranking_chart({fit.form.name: fit.score for fit in fits})
-    chart["layout"]["title"]["text"] = plain(title)
-    return chart
+def fitted_charts(fits: Sequence[Fit], names: Sequence[str]) -> list[Chart]:
+    return [
+        structure_chart(fits[0], names, f"The best structure: {fits[0].form.name}"),
+        ranking_chart({fit.form.name: fit.score for fit in fits}),
+    ]
 
 
 def cluster_count(fit: Fit) -> int:
@@ -133,7 +130,7 @@ def _numbered(count: int) -> list[str]:
 
 
 SECTIONS: list[Callable[[], Section]] = [
-    synthetic,
+    *(partial(synthetic, form) for form in _CLUSTERS),
     mailroom.transfer,
     mailroom.newcomers,
     shift_on_our_tree,

@@ -186,10 +186,7 @@ def _section(name: str, fitted: Callable[[str], FormResult]) -> Section:
     is_relation = data_set.kind == "relation"
     either = is_relation and not data_set.form.endswith("-self")
     claims = [chapter6.best_form("The best form.", data_set.form, result.fits, either)]
-    charts = [
-        structure_chart(result.fit(), result.names, f"The best structure: {result.best}"),
-        chapter6.ranking(result.fits, "The forms"),
-    ]
+    charts = chapter6.fitted_charts(result.fits, result.names)
     if not claims[0].holds:
         title = f"The best of the thesis's form: {data_set.form}"
         charts.append(structure_chart(result.fit(data_set.form), result.names, title))

@@ -1,10 +1,13 @@
 """Runs the chapters, and presents them as a page, as text and as JSON."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from importlib.metadata import version
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,8 @@ TITLES = {
     5: "Learning causal schemata",
     6: "The discovery of structural form",
 }
+
+_Steps = dict[int, list[Callable[[], Section]]]
 
 
 @dataclass(frozen=True)
@@ -88,12 +93,31 @@ def reproduce(
         files = real_data.find_files(data) if data else {}
         steps[6] += real_data.sections(files)
         left_out = [name for name in real_data.DATA_SETS if name not in files]
-    queue = [(number, step) for number, own in steps.items() for step in own]
-    done: dict[int, list[Section]] = {number: [] for number in steps}
-    for count, (number, step) in enumerate(queue, start=1):
-        done[number].append(step())
-        progress(count, len(queue))
+    total, last, here = sum(map(len, steps.values())), max(steps), []
+    elsewhere = _in_another_process({number: steps[number] for number in steps if number != last})
+    for step in steps[last]:
+        here.append(step())
+        progress(len(here) + elsewhere.done() * (total - len(steps[last])), total)
+    done = elsewhere.result() | {last: here}
+    progress(total, total)
     return Reproduction(done, left_out)
+
+
+def _in_another_process(steps: _Steps) -> Future[dict[int, list[Section]]]:
+    """Much of a first run is compiling, which threads cannot share out."""
+    if not steps:
+        nothing: Future[dict[int, list[Section]]] = Future()
+        nothing.set_result({})
+        return nothing
+    pool = ProcessPoolExecutor(1, get_context("spawn"))
+    future = pool.submit(_run_quietly, steps)
+    pool.shutdown(wait=False)
+    return future
+
+
+def _run_quietly(steps: _Steps) -> dict[int, list[Section]]:
+    logging.disable(logging.WARNING)  # the notice of compiling would tear the progress bar
+    return {number: [step() for step in own] for number, own in steps.items()}
 
 
 def _verdicts(sections: Iterable[Section]) -> dict[str, int]:

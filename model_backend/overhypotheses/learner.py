@@ -58,8 +58,8 @@ class Posterior:
         data, block = self.problem.dimensions[index], np.array(self.partition[kind])
         nodes = dimension.alpha_probabilities(data, block)
         low, high = np.flatnonzero(nodes > 1e-5 * nodes.max())[[0, -1]]
-        ends = data.log_alpha[[max(low - 1, 0), min(high + 1, len(nodes) - 1)]]
-        points = np.linspace(*ends, _CURVE_POINTS)
+        first, last = data.log_alpha[[max(low - 1, 0), min(high + 1, len(nodes) - 1)]]
+        points = np.linspace(first, last, _CURVE_POINTS)
         alpha_mean = self.problem.parameters.alpha_mean
         return Curve(points, dimension.alpha_density(data, block, points, alpha_mean))
 

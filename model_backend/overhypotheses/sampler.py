@@ -297,4 +297,4 @@ def _reseat(
                 tables += rng.random() * (weight + seated) < weight
             state.tables[category, column] = tables
     for kind in kinds:
-        _empty(state, kind)
+        _empty(state, int(kind))

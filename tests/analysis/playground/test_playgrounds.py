@@ -1,6 +1,9 @@
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from plotly.graph_objects import Figure
 
 from blicketlab import InputError
@@ -88,3 +91,39 @@ def test_the_short_notation_explains_its_mistakes(heading, cell, message):
     state["headings"][0], state["rows"][0]["cells"][0] = heading, cell
     with pytest.raises(InputError, match=message):
         drawn(OVERHYPOTHESIS, state)
+
+
+def test_names_that_a_table_would_merge_are_refused():
+    state = preset(OVERHYPOTHESIS, "Kinds")
+    state["rows"][-2]["name"], state["rows"][-1]["name"] = "1", "1.0"
+    state["headings"] = ["a", "b", "c", "d"]
+    with pytest.raises(InputError, match="Rename it"):
+        drawn(OVERHYPOTHESIS, state)
+
+
+NAMES = st.sampled_from(["a", "b", "none", "1", "1.0", "Total", "NA", "a+b", "o+", "X", "<b>", "-"])
+CELLS = {
+    "count": st.integers(0, 3),
+    "flag": st.integers(0, 1),
+    "text": st.sampled_from(["", "x", "x:3 y", "y:0", "2.0 2", "total", "(a"]),
+}
+
+
+@ALL
+@given(data=st.data())
+def test_any_edit_gets_charts_or_a_message(playground, data):
+    sheet, names = playground.sheet, data.draw(st.lists(NAMES, max_size=4, unique=True))
+    headings = data.draw(st.lists(st.sampled_from(["s=5", "t=9", "n", "type", "1"]), max_size=3))
+    columns = len(headings if sheet.column else names)
+    rows = [
+        {
+            "name": name,
+            "counts": [data.draw(st.integers(0, 2)) for _ in sheet.fixed],
+            "cells": [data.draw(CELLS[sheet.cell]) for _ in range(columns)],
+        }
+        for name in names
+    ]
+    settings = {"kinds": data.draw(st.booleans()), "complete": data.draw(st.booleans())}
+    with suppress(InputError):
+        view = drawn(playground, {"headings": headings, "rows": rows, "settings": settings})
+        assert view.answer and json.dumps(view.charts, allow_nan=False)

@@ -8,6 +8,7 @@ from plotly.graph_objects import Figure
 from blicketlab import InputError, example_path
 from blicketlab.analysis.published import overhypotheses as published
 from blicketlab.analysis.reproduce import chapter4, chapter6, mailroom, real_data
+from blicketlab.analysis.reproduce.reproduction import reproduce
 from blicketlab.analysis.reproduce.section import close_to
 from blicketlab.model_backend.forms.structure import Structure
 
@@ -53,9 +54,17 @@ def test_the_mailroom_learner_misses_after_the_partition_and_the_hierarchy():
     assert verdicts(mailroom.newcomers()) == ["reproduced"] * 5
 
 
-def test_the_synthetic_forms_are_recovered(monkeypatch):
+def test_a_synthetic_chain_is_recovered(monkeypatch):
     monkeypatch.setattr(chapter6, "_CLUSTERS", {"chain": 4, "grid": 4})
-    assert verdicts(chapter6.synthetic()) == ["reproduced"] * 3
+    assert verdicts(chapter6.synthetic("chain")) == ["reproduced"] * 2
+
+
+def test_chapters_computed_side_by_side_keep_their_order(monkeypatch):
+    monkeypatch.setattr(chapter6, "SECTIONS", [mailroom.newcomers])
+    ticks = []
+    result = reproduce(chapters=[6, 4], progress=lambda *tick: ticks.append(tick))
+    assert [(number, len(own)) for number, own in result.chapters.items()] == [(4, 4), (6, 1)]
+    assert result.left_out == list(real_data.DATA_SETS) and ticks[-1] == (5, 5)
 
 
 def test_structures_are_compared_up_to_relabelling():
