@@ -32,7 +32,10 @@ export function ending(say, { status, exit }, { erase, startAfresh }) {
     element("span", say("completion_code")),
     element("strong", { dir: "ltr" }, exit.code),
   );
-  const link = [element("p", say("exit_note")), element("a.primary", { href: exit.url, target: "_top" }, say("exit_link"))];
+  const link = [
+    element("p", say("exit_note")),
+    element("a.primary", { href: exit.url, target: "_top" }, say("exit_link")),
+  ];
   const extras = [
     erase && button("quiet", say("delete"), erase),
     startAfresh && button("quiet", say("next_participant"), startAfresh),

@@ -9,6 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser import sites
 
 PATIENCE_MS = 60_000  # a busy machine is slow, not wrong
+# Chromium builds address-bar pop-ups for each new page, at more cost than the page. This list
+# replaces Playwright's own, so the last two repeat what it relies on.
+_LEAN = "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PaintHolding,HttpsUpgrades"
 _REPORT_VIOLATIONS = """addEventListener("securitypolicyviolation", (event) =>
     console.error(`CSP violation: ${event.violatedDirective} ${event.blockedURI}`))"""
 
@@ -21,7 +24,7 @@ def browser():
         give_up("browser tests need `chromium` on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=[_LEAN])
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from tests.browser.player import Player
 from tests.server.conftest import Lab
 from tests.small_studies import CHECK, CONSENT, PROLIFIC, SONA, study_text
 
+# Also the cheapest screen to draw.
+PHONE = {"viewport": {"width": 360, "height": 740}, "reduced_motion": "reduce"}
 CODE = '[recruitment]\ncompletion_code = "PAYME"\n'
 DEMOGRAPHICS = f"""
 [[demographics]]

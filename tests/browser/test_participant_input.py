@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-PHONE = {"width": 360, "height": 740}
+from tests.browser.sites import PHONE
 
 
 def centre(locator):
@@ -48,7 +48,7 @@ class Taps(Mouse):
 @pytest.fixture(params=[Mouse, Finger, Taps])
 def hand(request, new_page):
     touch = request.param is not Mouse
-    page = new_page(viewport=PHONE, has_touch=touch, is_mobile=touch, reduced_motion="reduce")
+    page = new_page(**PHONE, has_touch=touch, is_mobile=touch)
     return request.param(page)
 
 
@@ -120,7 +120,7 @@ def tab_to(page, selector):
 
 
 def test_the_keyboard_alone_moves_presses_rates_and_sorts(site, new_page):
-    page = new_page(viewport=PHONE)
+    page = new_page(**PHONE)
     player = site.visit(page, "sorting").play_until("arrange")
     keys = page.keyboard
     tab_to(page, ".piece")
@@ -150,7 +150,7 @@ def test_the_keyboard_alone_moves_presses_rates_and_sorts(site, new_page):
 
 
 def test_the_keyboard_alone_draws(site, new_page):
-    page = new_page(viewport=PHONE)
+    page = new_page(**PHONE)
     player = site.visit(page, "mailroom").play_until("draw")
     tab_to(page, ".primary")
     page.keyboard.press("Enter")

@@ -35,9 +35,12 @@ def expect_to_be_told(page):
     expect(page.locator("#trouble")).to_contain_text("not saved yet")
 
 
-@pytest.fixture(autouse=True)
-def leave_despite_the_warning(page):
+@pytest.fixture
+def page(new_page):
+    """On a phone, whose owner leaves despite any warning."""
+    page = new_page(**sites.PHONE)
     page.on("dialog", lambda dialog: dialog.accept())
+    return page
 
 
 def test_answers_given_offline_outlive_a_refresh(site, page, expected_errors):
@@ -299,7 +302,7 @@ def test_focus_screen_and_errors_are_logged_but_only_after_consent(site, page, e
         if len(site.events(player, "screen", "error")) == 3:
             break
         page.wait_for_timeout(20)
-    assert [event.data["width"] for event in site.events(player, "screen")] == [1280, 700]
+    assert [event.data["width"] for event in site.events(player, "screen")] == [360, 700]
     (error,) = site.events(player, "error")
     assert "on purpose" in error.data["message"]
     assert "private-id" not in error.data["message"]

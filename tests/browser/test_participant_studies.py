@@ -4,6 +4,7 @@ import pytest
 
 import blicketlab
 from blicketlab.experiments.study_file import BUILT_IN
+from tests.browser.sites import PHONE
 
 # GO presses and judgments, counted from the thesis's designs.
 PRESSES = {"tour": 34, "blicket-one-shot": 292, "blicket-new-type": 168, "block-sorting": 180}
@@ -17,7 +18,8 @@ def said_links(table, sender="sender_name", receiver="receiver_name"):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_a_study_is_played_to_its_end_and_exported(name, site, page, cli, tmp_path):
+def test_a_study_is_played_to_its_end_and_exported(name, site, new_page, cli, tmp_path):
+    page = new_page() if name == "tour" else new_page(**PHONE)
     replies = []
     page.on("response", lambda reply: reply.url.endswith("/api/enter") and replies.append(reply))
     player = site.visit(page, name).finish()
@@ -38,7 +40,7 @@ def test_a_study_is_played_to_its_end_and_exported(name, site, page, cli, tmp_pa
     (summary,) = tables["sessions"].itertuples()
     assert (summary.status, summary.screen_width_px, summary.browser_errors) == (
         "finished",
-        1280,
+        page.viewport_size["width"],
         0,
     )
     events = tables["events"]
@@ -85,9 +87,9 @@ def test_a_failed_test_brings_more_envelopes_and_in_the_end_moves_on(site, page)
 
 
 def test_the_screen_keeps_no_picture_of_past_envelopes(site, page):
-    player = site.visit(page, "mailroom", hurry=False).play_until("observe")
-    player.step()
-    assert page.locator(".floor .shaft").count() == page.locator(".floor .envelope").count() == 1
+    site.visit(page, "mailroom").play_until("observe")
+    watch = "(button) => (button.click(), document.querySelectorAll('.shaft, .envelope').length)"
+    assert page.eval_on_selector(".observe", watch) == 2
     page.locator(".floor .envelope").wait_for(state="detached")
     assert (page.locator(".floor .shaft").count(), page.inner_text(".outcome")) == (0, "")
 

@@ -90,7 +90,8 @@ def test_an_activation_shows_without_colour_or_motion(site, new_page):
     assert shown == {"rays": True, "spoken": "It lit up!", "motion": 0}
 
 
-def test_free_text_stays_text_on_the_page_and_in_the_export(site, page, cli, tmp_path):
+def test_free_text_stays_text_on_the_page_and_in_the_export(site, new_page, cli, tmp_path):
+    page = new_page(**sites.PHONE)
     player = site.visit(page, "everything").play_until("write")
     page.fill("textarea", AWKWARD)
     player.refresh()
@@ -147,7 +148,7 @@ def test_a_study_can_replace_every_word_and_run_right_to_left(new_page, tmp_path
     ]
     server = sites.start(tmp_path, ["\n".join(study)], built_in=())
     try:
-        page = new_page(viewport={"width": 360, "height": 740})
+        page = new_page(**sites.PHONE)
         player = server.visit(page, "hebrew")
         expect(page.locator("html[lang=he][dir=rtl] h1")).to_contain_text("<_>")
         while (kind := player.kind) != "finished":
