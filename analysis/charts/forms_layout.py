@@ -161,10 +161,10 @@ def _lattice(fit: Fit, members: Members, rows: int, columns: int) -> Layout:
     cells = np.maximum(sizes, 16).reshape(rows, columns, 2)
     is_turned = cells[..., 0].max(axis=0).sum() > max(PAGE_WIDTH * 0.7, cells[..., 0].max(1).sum())
     across, down = (1, 0) if is_turned else (0, 1)
-    centres = np.zeros_like(cells)
-    centres[..., across] = _stacked(cells[..., across].max(axis=0), _GAP)
-    centres[..., down] = _stacked(cells[..., down].max(axis=1), _GAP + 6)[:, None]
-    centres = centres.reshape(-1, 2)
+    places = np.zeros_like(cells)
+    places[..., across] = _stacked(cells[..., across].max(axis=0), _GAP)
+    places[..., down] = _stacked(cells[..., down].max(axis=1), _GAP + 6)[:, None]
+    centres = places.reshape(-1, 2)
     lines, behind = [], []
     for a, b in fit.structure.edges:
         if a // columns == b // columns and abs(a - b) > 1:

@@ -33,7 +33,7 @@ class Settings:
 
     seed: int
     effort: float
-    scale: tuple[float, float] | None
+    scale: list[float] | None
     similarity_features: float | None
 
 
@@ -147,7 +147,7 @@ class FormResult(Result):
                 for entity, feature, expected in self.missing_cells()
             ],
             "newcomers": [newcomer.to_dict() for newcomer in self.newcomers],
-            "settings": asdict(self.settings) | {"scale": list(self.settings.scale or ()) or None},
+            "settings": asdict(self.settings),
             "version": version("blicketlab"),
         }
 
@@ -217,5 +217,6 @@ def discover_form(
     fits = discover(
         data.kind, model, chosen, seed=seed, effort=effort, workers=workers, progress=progress
     )
-    settings = Settings(int(seed), float(effort), scale, similarity_features)
+    ends = None if scale is None else [float(end) for end in scale]
+    settings = Settings(int(seed), float(effort), ends, similarity_features)
     return FormResult(data, model, rank(fits, log_prior), settings, new)

@@ -150,8 +150,8 @@ def _described(fit: Fit, place: Structure, names: list[str]) -> str:
     if place.shape:
         return "alone in row {}, column {}".format(*np.add(divmod(home, place.shape[1]), 1))
     if len(adjacent[home]) == 1 and (junction := adjacent[home][0]) >= len(members):
-        sides = [beyond(side, junction) for side in adjacent[junction] if side != home]
-        return f"on a new branch beside {listed(min(sides, key=len))}"
+        parts = [beyond(side, junction) for side in adjacent[junction] if side != home]
+        return f"on a new branch beside {listed(min(parts, key=len))}"
     if not adjacent[home] or len(adjacent[home]) == len(members) > 2:
         return "in a cluster of its own"
     if fit.form.directed:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from blicketlab.analysis.inputs.form_data import FormData
-from blicketlab.analysis.results.forms_ranking import Ranked
+from blicketlab.analysis.results.forms_ranking import AGREEMENT, Ranked
 from blicketlab.model_backend.forms.form import Fit
 from blicketlab.model_backend.forms.rooting import along, is_acyclic, rooted
 
@@ -27,35 +27,38 @@ def about_data(data: FormData, similarity_features: float | None) -> str:
     else:
         plural = "similarities" if data.kind == "similarity" else "distances"
         what = f"their {plural}, weighed as {similarity_features:,g} features"
-    return f"{data.source}: {count} entities ({', '.join(data.names[:2])}...) and {what}."
+    first_names = ", ".join(data.names[:2])
+    return f"{data.source}: {count} entities ({first_names}...) and {what}."
 
 
 def verdict(ranking: Sequence[Ranked]) -> list[str]:
     """The winner, and then anything that should make a reader doubt it."""
     best, *others = ranking
+    name, restarts = best.fit.form.name, len(best.fit.restart_scores)
+    unconfirmed = [f"Few restarts found this {name}: a higher effort may find a better one."]
+    unconfirmed *= best.agreeing_restarts < min(2, restarts)
     if not others:
-        return [f"Only the {best.fit.form.name} was searched."]
+        return [f"Only the {name} was searched.", *unconfirmed]
     second = others[0]
-    lines = [
-        f"The best form is {best.fit.form.name}, "
-        f"{second.margin:,.1f} nats ahead of {second.fit.form.name}."
-    ]
+    lines = [f"The best form is {name}, {second.margin:,.1f} nats ahead of {second.fit.form.name}."]
     if best.fit.structure.cluster_count == 1:
         lines.append("It has a single cluster: these data show no structure.")
     elif second.margin < CLOSE_CALL:
         lines.append("That is a close call.")
-    if any(_is_unsettled(rival, rival.margin) for rival in others):
+    if any(map(_is_unsettled, others)):
         lines.append("A rival's restarts differ by more than its margin: try a higher effort.")
+    else:
+        lines += unconfirmed
     if np.ptp([ranked.log_prior for ranked in ranking]) > 1e-9:
         alone = max(ranking, key=lambda ranked: ranked.fit.score).fit.form.name
         lines.append(f"The ranking includes the prior. Without it, the best form is {alone}.")
     return lines
 
 
-def _is_unsettled(ranked: Ranked, margin: float) -> bool:
+def _is_unsettled(rival: Ranked) -> bool:
     """Whether no second search came near enough to this score to vouch for it."""
-    scores = sorted(ranked.fit.restart_scores, reverse=True)
-    return len(scores) > 1 > ranked.agreeing_restarts - 1 and ranked.fit.score - scores[1] > margin
+    scores = sorted(rival.fit.restart_scores, reverse=True)
+    return len(scores) > 1 and rival.fit.score - scores[1] > max(rival.margin, AGREEMENT)
 
 
 def ranking_rows(ranking: Sequence[Ranked]) -> list[tuple[str, ...]]:
@@ -90,20 +93,20 @@ def outline(fit: Fit, names: Sequence[str]) -> str:
     lines = [f"The {fit.form.name}"]
     if structure.shape:
         rows, columns = structure.shape
-        lines[0] += f", {rows} by {columns}"
-        labels = {c: f"{c // columns + 1},{c % columns + 1}" for c in range(rows * columns)}
+        lines[0] += f", {rows} by {columns} (row, column)"
+        labels = {c: f"({c // columns + 1},{c % columns + 1})" for c in range(rows * columns)}
     elif is_acyclic(structure) and max(map(len, adjacent)) > 2:
         return "\n".join(lines + _branches(fit, members))
     else:
         is_linear = len(structure.walk()) == len(members) > 1 and max(map(len, adjacent)) <= 2
         order = along(fit) if is_linear else range(len(members))
-        labels = {cluster: str(place) for place, cluster in enumerate(order, start=1)}
+        labels = {cluster: f"({place})" for place, cluster in enumerate(order, start=1)}
         if is_linear:
             lines[0] += ", in the direction of its links" if fit.form.directed else ", in order"
         elif 0 < len(structure.edges) < len(members) * (len(members) - 1) // 2:
             mark = ">" if fit.form.directed else "-"
             lines[0] += ": " + " ".join(f"{a + 1}{mark}{b + 1}" for a, b in structure.edges)
-    lines += [_wrapped(f"{labels[c]:>5}  ", members[c], " " * 7) for c in labels if members[c]]
+    lines += [_wrapped(f"{labels[c]:>7}  ", members[c], " " * 9) for c in labels if members[c]]
     return "\n".join(lines)
 
 

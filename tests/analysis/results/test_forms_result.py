@@ -32,7 +32,7 @@ def hens():
 def test_the_simulated_examples_have_the_forms_that_made_them(hens):
     months = discover_form(example_path("months"), effort=0.2)
     assert (months.kind, months.best, hens.best) == ("similarity", "ring", "order")
-    assert "1  Queenie\n" in hens.summary()
+    assert "(1)  Queenie\n" in hens.summary()
     assert "weighed as 1,000 features" in months.summary()
 
 
@@ -98,12 +98,13 @@ def test_newick_and_graph_keep_names_and_path_lengths():
 
 
 def test_restarts_that_could_change_the_winner_are_pointed_out():
-    def verdict(*restarts):
+    def verdict(*restarts, winners=(0, 0)):
         pair = Structure((0, 1), 2, [(0, 1)])
-        fits = [Fit(CHAIN, pair, 0, (0, 0)), Fit(RING, pair, -5, restarts)]
+        fits = [Fit(CHAIN, pair, 0, winners), Fit(RING, pair, -5, restarts)]
         return " ".join(forms_text.verdict(rank(fits, {"chain": 0, "ring": 0})))
 
     assert "higher effort" in verdict(-5, -20, -21)
+    assert "Few restarts found this chain" in verdict(-5, -5, winners=(0, -1))
     assert "higher effort" not in verdict(-5, -5, -21) + verdict(-5, -6, -7)
 
 
