@@ -52,9 +52,9 @@ def read_trials(
     table = read_table(source, *_LAYOUTS)
     reader = _Reader(table)
     rows = _chosen_rows(table, where or {})
-    used = [reader.subject, *reader.outcomes, *(["type"] if "type" in table else [])]
+    used = [reader.subject, *reader.outcomes]
     if features is None:
-        others = table.other_columns(*used, *_GROUPINGS, *_REMARKS, *(where or ()))
+        others = table.other_columns(*used, "type", *_GROUPINGS, *_REMARKS, *(where or ()))
         pairs = [row for row in rows if _JOINING_PLUS.search(row.raw(reader.subject))]
         features = [column for column in others if not _remarks_on(pairs, column)]
     reader.features = [_heading(table, column) for column in dict.fromkeys(features)]
@@ -63,7 +63,8 @@ def read_trials(
             f"{table.name}: expected at most {MAX_FEATURES:,} features, "
             f"found {len(reader.features):,}."
         )
-    used += reader.features
+    reader.has_types = "type" in table and "type" not in map(cells.keyword, reader.features)
+    used += reader.traits
 
     # A long table of trials has few distinct rows.
     repeats: Counter[tuple[str, ...]] = Counter()
@@ -129,10 +130,16 @@ class _Reader:
             raise table.grid.error(0, "expected activations and failures, or activated; not both.")
         self.outcomes = _COUNTS if has_counts else ("activated",)
         self.features: list[str] = []
+        self.has_types = False
         self._empty = _Cause(EMPTY)
         self._objects: dict[str, _Cause] = {}
         self._pairs: dict[frozenset[str], _Cause] = {}
         self._spellings: dict[str, str] = {}
+
+    @property
+    def traits(self) -> list[str]:
+        """The columns that describe an object."""
+        return self.features + ["type"] * self.has_types
 
     def add(self, row: Row, repeats: int) -> None:
         names = _JOINING_PLUS.split(row.text(self.subject))
@@ -178,10 +185,10 @@ class _Reader:
         return cause
 
     def _add_traits(self, row: Row, cause: _Cause) -> None:
-        for column in self.features + (["type"] if "type" in row.table else []):
+        for column in self.traits:
             if row.is_missing(column):
                 continue
-            if column == "type":
+            if column == "type" and self.has_types:
                 value: int | str = cells.keyword(row.raw(column))
             elif (flag := cells.to_flag(row.raw(column), row.table.grid.decimal_mark)) is not None:
                 value = int(flag)
@@ -200,7 +207,7 @@ class _Reader:
     def evidence(self) -> Evidence:
         objects = list(self._objects.values())
         places = {name: place for place, name in enumerate(self._objects)}
-        types = [cause.traits.get("type") for cause in objects]
+        types = [cause.traits.get("type") for cause in objects if self.has_types]
         numbers = {name: number for number, name in enumerate(dict.fromkeys(types))}
         return Evidence(
             self._empty.counts,
