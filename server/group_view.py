@@ -46,15 +46,30 @@ class _View(NamedTuple):
 _views: dict[tuple[str, str, str], _View] = {}
 
 
-def group_view(url: str, name: str, mode: str) -> Json:
+def _in_percent(progress: Callable[[int], None]) -> Callable[[int, int], None]:
+    """Tells `progress` only of each new percentage. Reading the sessions counts as 80."""
+    told = 0
+
+    def tell(done: int, total: int) -> None:
+        nonlocal told
+        if (percent := 80 * done // total) > told:
+            progress(told := percent)
+
+    return tell
+
+
+def group_view(
+    url: str, name: str, mode: str, progress: Callable[[int], None] = lambda percent: None
+) -> Json:
     """The report's sections as HTML. Only sessions that have changed are read again."""
     before = _views.get((url, name, mode), _View({}, {}, ""))
     now: dict[str, _Session] = {}
-    playing = 0
+    playing, tell = 0, _in_percent(progress)
     deleted: Counter[tuple[str, str, str]] = Counter()
     query = select(sessions).where(sessions.c.study == name, sessions.c.mode == mode)
     with shared_reader(url).begin() as connection:
-        for row in connection.execute(query.order_by(sessions.c.started_at, sessions.c.id)).all():
+        stored = connection.execute(query.order_by(sessions.c.started_at, sessions.c.id)).all()
+        for done, row in enumerate(stored):
             study = studies.load_version(connection, row.version)
             idle = time.time() - row.last_event_at > 60 * study.recruitment.idle_minutes
             state = (row.seq, row.status, row.exclusion)
@@ -65,6 +80,7 @@ def group_view(url: str, name: str, mode: str) -> Json:
             elif row.id in before.sessions and before.sessions[row.id].state == state:
                 now[row.id] = before.sessions[row.id]
             else:
+                tell(done, len(stored))
                 rows = session_rows(log.read_record(connection, row))
                 lines = {
                     table.name: csv_lines(own, all_columns(table))
@@ -101,15 +117,8 @@ def _render(ended: list[_Session], deleted: metadata.Deleted) -> str:
 def pack(
     url: str, name: str, mode: str, what: str, scratch: Path, progress: Callable[[int], None]
 ) -> Path:
-    """A zip file in `scratch` of the export or the report. `progress` gets each new percentage."""
-    told = 0
-
-    def tell(done: int, total: int) -> None:
-        nonlocal told
-        if (percent := 80 * done // total) > told:
-            progress(told := percent)
-
-    export(url, scratch / "export", [mode], name, tell)
+    """A zip file in `scratch` of the export or the report."""
+    export(url, scratch / "export", [mode], name, _in_percent(progress))
     if what == "report":
         write_report(scratch / "export", scratch / "report")
     progress(90)

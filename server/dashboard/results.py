@@ -48,21 +48,27 @@ def _failed(failure: ModelFailure) -> tuple[dict[str, str], int]:
     return {"message": f"The analysis stopped: {failure}."}, 500
 
 
+def _telling(name: str, mode: str, what: str) -> Callable[[int], None]:
+    """Sends a percentage to the dashboards."""
+    socketio, about = current_app.extensions["socketio"], {"study": name, "mode": mode}
+    return lambda percent: socketio.emit("analysing", about | {"what": what, "percent": percent})
+
+
 @blueprint.get("/api/results/view")
 def view() -> Response:
-    return Response(_viewer.call(_view, current_lab().url, *_chosen()), mimetype="application/json")
+    name, mode = _chosen()
+    reply = _viewer.call(
+        _view, current_lab().url, name, mode, progress=_telling(name, mode, "view")
+    )
+    return Response(reply, mimetype="application/json")
 
 
 @blueprint.get("/results/download")
 def download() -> Response:
-    """`what` is export or report. Dashboards hear `packing` as it is made."""
+    """`what` is export or report."""
     name, mode = _chosen()
     what = "report" if request.args.get("what") == "report" else "export"
-    socketio = current_app.extensions["socketio"]
-
-    def tell(percent: int) -> None:
-        socketio.emit("packing", {"study": name, "mode": mode, "what": what, "percent": percent})
-
+    tell = _telling(name, mode, what)
     scratch = tempfile.TemporaryDirectory(prefix="blicketlab-")
     try:
         where = Path(scratch.name)
@@ -83,10 +89,10 @@ def _chunks(file: Path) -> Iterator[bytes]:
 
 
 # These two run in a child process, and spare the web process the imports.
-def _view(url: str, name: str, mode: str) -> bytes:
+def _view(url: str, name: str, mode: str, progress: Callable[[int], None]) -> bytes:
     from blicketlab.server.group_view import group_view
 
-    return orjson.dumps(group_view(url, name, mode))
+    return orjson.dumps(group_view(url, name, mode, progress))
 
 
 def _pack(

@@ -5,14 +5,16 @@ import { drawChart } from "./charts.js";
 import { socket } from "./news.js";
 import { api, element, latest, notice } from "./shared.js";
 
-const PAUSE_MS = 1500; // between updates, however fast sessions finish
+const PAUSE_MS = 1500; // at least, between updates, however fast sessions finish
 const POLL_MS = 20_000; // a session that goes idle, or bots run from a terminal, send no news
 
 const results = document.getElementById("results");
 const packing = document.getElementById("packing");
+const standing = document.getElementById("standing");
 const { study, mode } = results.dataset;
 const isOurs = (news) => news.study === study && news.mode === mode;
 let shown = "";
+let isFirstView = true;
 
 async function show(html) {
   const tables = () => [...results.querySelectorAll("details")];
@@ -34,18 +36,22 @@ async function show(html) {
 }
 
 const update = latest(async () => {
+  const began = performance.now();
   try {
     const { html, playing } = await api(`results/view?${new URLSearchParams({ study, mode })}`);
     notice("results");
     results.hidden = !html;
     document.getElementById("nothing").hidden = Boolean(html);
     const waiting = playing ? ` ${playing} under way will be added.` : "";
-    document.getElementById("standing").textContent = `Updates as sessions finish.${waiting}`;
+    isFirstView = false;
+    standing.textContent = `Updates as sessions finish.${waiting}`;
     if (html !== shown) await show((shown = html));
   } catch (error) {
     notice("results", error.message);
   }
-  await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+  // A large study takes longer to analyse, and must leave the server time for its participants.
+  const pause = Math.min(POLL_MS, Math.max(PAUSE_MS, performance.now() - began));
+  await new Promise((resume) => setTimeout(resume, pause));
 });
 
 async function download(link) {
@@ -75,7 +81,11 @@ for (const link of document.querySelectorAll(".download")) {
 }
 
 offerDownloads(results);
-socket.on("packing", (news) => isOurs(news) && (packing.value = news.percent));
+socket.on("analysing", (news) => {
+  if (!isOurs(news)) return;
+  if (news.what !== "view") packing.value = news.percent;
+  else if (isFirstView) standing.textContent = `Analysing… ${news.percent}%`;
+});
 socket.on("sessions", (summaries) => summaries.some((one) => isOurs(one) && one.status !== "active") && update());
 socket.on("connect", update);
 setInterval(() => document.hidden || update(), POLL_MS);
