@@ -21,7 +21,8 @@ from blicketlab.model_backend.overhypotheses.learner import Curve
 
 FIXED_PRIOR = RIVALS[2]
 COLOURS = (MODEL, RIVALS[4], RIVALS[0], RIVALS[1], RIVALS[3])
-_DASHES = ("solid", "dash", "dashdot", "longdash")
+_DASHES = ("solid", "12px,5px", "5px,8px", "2px,5px", "dashdot")
+_WIDTHS = (3, 1.5, 4.5)
 
 
 def alpha_chart(title: str, curves: Mapping[str, Curve], alpha_mean: float, group: int) -> Chart:
@@ -35,7 +36,7 @@ def alpha_chart(title: str, curves: Mapping[str, Curve], alpha_mean: float, grou
         "name": "prior",
         "x": _rounded(np.exp(points)),
         "y": _rounded(np.exp(log_prior_density(points, alpha_mean))),
-        "line": {"color": FIXED_PRIOR, "dash": "dot", "width": 1.5},
+        "line": {"color": FIXED_PRIOR, "width": 1},
     }
     lines = _lines(
         {name: Curve(np.exp(one.points), one.density) for name, one in curves.items()}, group
@@ -43,7 +44,7 @@ def alpha_chart(title: str, curves: Mapping[str, Curve], alpha_mean: float, grou
     decades = [low / math.log(10), high / math.log(10)]
     return chart(
         plain(title),
-        [*lines, prior],
+        [prior, *lines],
         xaxis=axis("← alike · α · varied →", type="log", range=decades, dtick=1),
         yaxis=axis("Density", rangemode="tozero"),
     )
@@ -116,9 +117,8 @@ def beside(title: str, left: Chart, right: Chart) -> Chart:
 
 
 def _lines(curves: Mapping[str, Curve], group: int) -> list[dict[str, Any]]:
-    # Later lines are thinner, so that curves that coincide all show.
-    widths = np.linspace(1.5 + 0.8 * min(group, len(COLOURS)), 2, min(group, len(COLOURS))).tolist()
-    styles = cycle(product(_DASHES, zip(COLOURS, widths, strict=False)))
+    # Dimensions often have the very same curve. Dashes let each show through the next.
+    styles = cycle(product(_WIDTHS, zip(COLOURS[:group], _DASHES, strict=False)))
     return [
         {
             "type": "scatter",
@@ -128,7 +128,7 @@ def _lines(curves: Mapping[str, Curve], group: int) -> list[dict[str, Any]]:
             "y": _rounded(curve.density),
             "line": {"color": colour, "dash": dash, "width": width},
         }
-        for (name, curve), (dash, (colour, width)) in zip(curves.items(), styles, strict=False)
+        for (name, curve), (width, (colour, dash)) in zip(curves.items(), styles, strict=False)
     ]
 
 

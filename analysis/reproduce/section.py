@@ -60,8 +60,9 @@ def close_to(
 
 
 def listed(numbers: Sequence[float]) -> str:
-    """Numbers for a claim's text: three decimals, or one for those of 10 and more."""
-    return ", ".join(f"{number:.{3 if abs(number) < 10 else 1}f}" for number in numbers)
+    """Numbers for a claim's text: three decimals, or one if any of them reaches 10."""
+    decimals = 1 if any(abs(number) >= 10 for number in numbers) else 3
+    return ", ".join(f"{number:.{decimals}f}" for number in numbers)
 
 
 def _numbers(given: float | Sequence[float]) -> list[float]:
