@@ -16,7 +16,8 @@ from blicketlab.model_backend.forms.features.draft import (
     edges_of,
     size_of,
 )
-from blicketlab.model_backend.forms.features.embed import dependence, embed
+from blicketlab.model_backend.forms.features.embed import Placer, Projector
+from blicketlab.model_backend.forms.features.linear import Floats
 from blicketlab.model_backend.forms.features.newton import Goal
 from blicketlab.model_backend.forms.features.survey import Survey
 from blicketlab.model_backend.forms.features.walks import Steps, walk
@@ -25,25 +26,29 @@ from blicketlab.model_backend.forms.structure import Structure
 
 # Shares of a restart's work that go to choosing its start.
 _CLASSICAL_SHARE = 0.1
-_LATTICE_SHARE = 0.35
+_LATTICE_SHARE = 0.45
+_GUIDE_SHARE = 0.2  # of that, for the hierarchy that guides a lattice
+_LEAST_START = 4000.0  # work, for a dozen more tries however small the data
+_FEW_CLUSTERS = 4  # random centres seldom suit many more than this
 # No one value suits all data, so each is drawn from a range.
 _HEATS = (1.5, 7.5)
+_LATTICE_HEATS = (0.5, 4.0)
+_FINER = ((1.1, 1.45), (1.45, 2.0))  # clusters of a starting lattice, per cluster of its guide
 _JITTERS = (0.04, 0.24)
 _MOST_EMPTY = 0.7  # cells of a starting lattice, per cluster
-_PLACEMENT_STEPS = 1000  # of `embed`, per cluster
-_PLACEMENT_WORK = 0.04  # of one step
+_DRAFT_WORK = 150.0  # of building a draft in Python
 
 
 def restart(survey: Survey, shape: int, work: float, flat: bool, rng: np.random.Generator) -> Steps:
     """Search from scratch. If `flat`, a grid or cylinder starts as a single row."""
     terrain = survey.terrain(shape, survey.complete)
     if shape in (GRID, CYLINDER) and not flat:
-        share, start = _LATTICE_SHARE, _lattice_start
+        share, start, heats = _LATTICE_SHARE, _lattice_start, _LATTICE_HEATS
     else:
-        share, start = _CLASSICAL_SHARE, _classical_start
-    walker = yield from start(survey, terrain, share * work, rng)
+        share, start, heats = _CLASSICAL_SHARE, _classical_start, _HEATS
+    walker = yield from start(survey, terrain, _LEAST_START + share * work, rng)
     work *= 1.0 - share
-    heat = _log_uniform(*_HEATS, rng)
+    heat = _log_uniform(*heats, rng)
     if survey.complete is not survey.data.sample:
         work /= 2
         walker = yield from walk(terrain, walker, work, heat, rng)
@@ -55,12 +60,16 @@ def borrow(
     survey: Survey, shape: int, structures: Sequence[Structure]
 ) -> Generator[float, None, Walker | None]:
     """The best that the structures of other forms give when recast in this one."""
-    terrain, best = survey.terrain(shape, survey.data.sample), None
+    terrain, best = survey.terrain(shape, survey.complete), None
     for structure in structures:
         for draft in starts.recast(shape, structure, survey.distances, terrain.vertices):
             if len(edges_of(shape, draft)) <= terrain.most_edges:
                 best, spent = _challenge(survey, terrain, best, draft)
                 yield spent
+    if best and survey.complete is not survey.data.sample:
+        terrain = survey.terrain(shape, survey.data.sample)
+        best, spent = _challenge(survey, terrain, None, best.draft, best.lengths)
+        yield spent
     return best
 
 
@@ -74,74 +83,107 @@ def _most_clusters(terrain: Terrain) -> int:
 
 
 def _challenge(
-    survey: Survey, terrain: Terrain, best: Walker | None, draft: Draft
+    survey: Survey,
+    terrain: Terrain,
+    best: Walker | None,
+    draft: Draft,
+    lengths: Floats | None = None,
 ) -> tuple[Walker, float]:
     """Roughly fit a draft. Returns the better of it and `best`, and the work that this took."""
     edges = edges_of(terrain.shape, draft)
     cost = terrain.cluster_cost * size_of(terrain.shape, draft)
     goal = Goal(0.5, 15, float(best.score + cost) if best else -np.inf, False)
-    fit = fit_lengths(terrain.sample, edges, survey.data.first_lengths(len(edges)), goal)
+    if lengths is None:
+        lengths = survey.data.first_lengths(len(edges))
+    fit = fit_lengths(terrain.sample, edges, lengths, goal)
     if best is None or fit.evidence - cost > best.score:
         best = Walker(draft, fit.lengths, fit.evidence - cost)
-    return best, 150.0 + fit.evaluations * refit_work(len(fit.field.prior), len(edges))
+    refit = refit_work(len(fit.field.prior), len(edges)) + terrain.gap_work
+    return best, _DRAFT_WORK + fit.evaluations * refit
 
 
 def _classical_start(
     survey: Survey, terrain: Terrain, work: float, rng: np.random.Generator
 ) -> Steps:
-    """The best of many clusterings of jittered distances, each joined up in the form."""
-    best: Walker | None = None
-    sizes = np.unique(np.geomspace(2, _most_clusters(terrain), 9).round().astype(int)).tolist()
-    while best is None or work > 0:
+    """The best of many clusterings, each joined up in the form.
+
+    Ever finer cuts of one dendrogram settle the number of clusters. Then come cuts of other
+    dendrograms, and clusters around random centres, with about that number.
+    """
+    most, best, declines = _most_clusters(terrain), None, 0
+    distances = starts.jittered(survey.distances, _log_uniform(*_JITTERS, rng), rng)
+    tree = starts.dendrogram(distances)
+    for size in np.unique(np.geomspace(2, most, 9).round().astype(int)):
+        draft = starts.skeleton(terrain.shape, starts.cut(tree, size), distances, terrain.vertices)
+        best, spent = _challenge(survey, terrain, best, draft)
+        work, declines = work - spent, 0 if best.draft is draft else declines + 1
+        yield spent
+        if declines == 2:
+            break
+    assert best
+    while work > 0:
+        size = round(len(np.unique(best.draft.home)) * _log_uniform(0.7, 1.35, rng))
+        size = min(max(size, 2), most)
         distances = starts.jittered(survey.distances, _log_uniform(*_JITTERS, rng), rng)
-        tree, declines = starts.dendrogram(distances), 0
-        for size in sizes:
-            draft = starts.skeleton(
-                terrain.shape, starts.cut(tree, size), distances, terrain.vertices
-            )
-            best, spent = _challenge(survey, terrain, best, draft)
-            work -= spent
-            yield spent
-            declines = 0 if best.draft is draft else declines + 1
-            if declines == 2:
-                break
-        assert best
-        nearby = len(np.unique(best.draft.home)) * _log_uniform(0.75, 1.3, rng)
-        sizes = [min(max(round(nearby), 2), _most_clusters(terrain))]
+        if rng.random() < _FEW_CLUSTERS / (size + _FEW_CLUSTERS):
+            labels = starts.around_centres(survey.distances, size, rng)
+        else:
+            labels = starts.cut(starts.dendrogram(distances), size)
+        draft = starts.skeleton(terrain.shape, labels, distances, terrain.vertices)
+        best, spent = _challenge(survey, terrain, best, draft)
+        work -= spent
+        yield spent
     return best
 
 
 def _lattice_start(
     survey: Survey, terrain: Terrain, work: float, rng: np.random.Generator
 ) -> Steps:
-    """The best of many lattices on the clusters of a hierarchy."""
+    """The best of many lattices. Each way to fill one is tried, then mostly the way that leads."""
     branching = survey.terrain(HIERARCHY, survey.complete)
     guide = yield from _classical_start(survey, branching, 0.0, rng)
-    guide = yield from walk(branching, guide, 0.3 * work, 0.0, rng)
-    work *= 0.7
-    labels = np.unique(guide.draft.home, return_inverse=True)[1]
-    clusters, n = int(labels.max()) + 1, len(labels)
-    if clusters < 3:
+    guide = yield from walk(branching, guide, _GUIDE_SHARE * work, 0.0, rng)
+    work *= 1.0 - _GUIDE_SHARE
+    fillers = _fillers(survey, guide, rng)
+    if not fillers:
         return (yield from _classical_start(survey, terrain, work, rng))
-    moments = starts.averaged(survey.complete.gaps.moments, labels, 1.0 / guide.lengths[:n])
-    affinity, wraps = dependence(moments), terrain.shape == CYLINDER
+
+    n, wraps = len(terrain.neighbours), terrain.shape == CYLINDER
     best: Walker | None = None
-    tries = 0
+    leader, tries = fillers[0], 0
     while best is None or work > 0:
-        if best and tries > 3 and rng.random() < 0.5:
-            rows, columns = _similar_shape(clusters, best.draft.layout.shape, rng)
+        if best is None or tries < 2 * len(fillers) or rng.random() < 0.4:
+            filler = fillers[tries % len(fillers)]
+            rows, columns = _random_shape(filler.clusters, wraps, rng)
         else:
-            rows, columns = _random_shape(clusters, wraps, rng)
+            filler = leader
+            rows, columns = _similar_shape(filler.clusters, best.draft.layout.shape, rng)
         if n + rows * columns > terrain.vertices:
             continue
-        steps = _PLACEMENT_STEPS * clusters
-        cells = embed(affinity, rows, columns, wraps, steps, rng)
-        draft = starts.on_lattice(labels, cells, rows, columns)
+        cells = filler.fill(rows, columns, wraps, rng)
+        draft = starts.on_lattice(cells, rows, columns)
         best, spent = _challenge(survey, terrain, best, draft)
-        spent += _PLACEMENT_WORK * steps
-        work, tries = work - spent, tries + 1
-        yield spent
+        leader = filler if best.draft is draft else leader
+        work, tries = work - spent - filler.work, tries + 1
+        yield spent + filler.work
     return best
+
+
+def _fillers(survey: Survey, guide: Walker, rng: np.random.Generator) -> list[Placer | Projector]:
+    """Ways to fill a lattice with the clusters of a hierarchy, and with finer ones.
+
+    A hierarchy has too few links to be worth all the clusters that a lattice can use.
+    """
+    coarse = np.unique(guide.draft.home, return_inverse=True)[1]
+    n, moments = len(coarse), survey.complete.gaps.moments
+    tree = starts.dendrogram(starts.jittered(survey.distances, 0.02, rng))
+    sizes = {min(n, math.ceil((coarse.max() + 1) * _log_uniform(*span, rng))) for span in _FINER}
+    fillers: list[Placer | Projector] = []
+    for labels in [coarse, *(starts.cut(tree, size) for size in sorted(sizes))]:
+        if labels.max() >= 2:
+            between = starts.averaged(moments, labels, 1.0 / guide.lengths[:n])
+            fillers += [Placer(labels, between), Projector(moments, int(labels.max()) + 1)]
+    return fillers
 
 
 def _random_shape(clusters: int, wraps: bool, rng: np.random.Generator) -> tuple[int, int]:

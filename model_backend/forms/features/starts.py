@@ -45,6 +45,17 @@ def cut(tree: Floats, clusters: int) -> Ints:
     return np.unique(fcluster(tree, clusters, "maxclust"), return_inverse=True)[1]
 
 
+def around_centres(distances: Floats, clusters: int, rng: np.random.Generator) -> Ints:
+    """Labels from 0, by a few rounds of k-means from random entities."""
+    apart = distances[:, rng.choice(len(distances), clusters, replace=False)]
+    for _ in range(3):
+        labels = np.unique(apart.argmin(axis=1), return_inverse=True)[1]
+        share = np.eye(labels.max() + 1)[labels] / np.bincount(labels)
+        apart = distances @ share
+        apart -= (share * apart).sum(axis=0) / 2
+    return labels
+
+
 def averaged(matrix: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
     """(k, k) weighted means of an (n, n) matrix over pairs of clusters."""
     share = np.zeros((labels.max() + 1, len(labels)))
@@ -95,11 +106,11 @@ def recast(shape: int, structure: Structure, distances: Floats, vertices: int) -
     return drafts
 
 
-def on_lattice(labels: Ints, cells: Ints, rows: int, columns: int) -> Draft:
-    """The clusters in the given cells, with the rows and columns that stay empty left out."""
-    layout = len(labels) + np.arange(rows * columns).reshape(rows, columns)
+def on_lattice(cells: Ints, rows: int, columns: int) -> Draft:
+    """The entities in the given cells, without the rows and columns that stay empty."""
+    layout = len(cells) + np.arange(rows * columns).reshape(rows, columns)
     used = np.ix_(np.unique(cells // columns), np.unique(cells % columns))
-    return Draft(len(labels) + cells[labels], np.ascontiguousarray(layout[used]))
+    return Draft(len(cells) + cells, np.ascontiguousarray(layout[used]))
 
 
 def _path(distances: Floats) -> list[int]:
