@@ -128,7 +128,7 @@ def scale_and_gaps() -> None:
 
 def main() -> None:
     with threadpool_limits(1):
-        fit_forms(next(fresh_cases(1, seed=0))[0], ALL_FORMS, effort=0.1)  # load the kernels
+        fit_forms(next(fresh_cases(1, seed=0))[0], ALL_FORMS, effort=0.001)  # load the kernels
         if len(sys.argv) > 1:
             against_reference(Path(sys.argv[1]))
         recovery()

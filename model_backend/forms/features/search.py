@@ -18,7 +18,7 @@ from blicketlab.model_backend.forms.features.anneal import Walker
 from blicketlab.model_backend.forms.features.data import FeatureData
 from blicketlab.model_backend.forms.features.draft import SHAPES
 from blicketlab.model_backend.forms.features.restart import borrow, restart
-from blicketlab.model_backend.forms.features.survey import Survey
+from blicketlab.model_backend.forms.features.survey import Survey, missing_share
 from blicketlab.model_backend.forms.features.translate import to_structure
 from blicketlab.model_backend.forms.features.walks import PIECE, Steps, rework, walk
 from blicketlab.model_backend.forms.form import Fit, Form, Run, run_in_turn
@@ -143,12 +143,12 @@ def _plan(data: FeatureData, forms: Sequence[Form], effort: float) -> _Plan:
     if not 0.0 < effort < math.inf:
         raise InputError(f"The effort must be a positive number, not {effort}.")
     n, features = data.entity_count, data.sample.features
-    unit = 950 * (n + 4) ** 1.68
-    if len(data.sample.gaps.counts):
-        unit += 2e5  # a restart walks twice, and a small one cannot spare half its work
+    unit = min(400 * n**2, 1150 * n**1.68)
+    # With missing cells a restart walks twice, and a small one cannot spare half its work.
+    unit += 2.5e5 * min(1.0, 4 * missing_share(data.sample))
     unit = min(unit, _MOST_WORK / sum(_WAVES[0]))
-    # More features raise the barriers between good structures, so more waves may be needed.
-    waves = list(_WAVES[: 2 + (features > 400) + (features > 800)])
+    # Entities multiply the good structures, and features raise the barriers between them.
+    waves = list(_WAVES[: 2 + min(n // 13, int(features) // 400)])
     while len(waves) > 1 and unit * sum(map(sum, waves)) > _MOST_WORK:
         waves.pop()
     unit *= effort

@@ -47,13 +47,18 @@ class Survey:
         )
 
 
+def missing_share(sample: Sample) -> float:
+    """The fraction of cells that are missing."""
+    cells = sample.gaps.counts @ np.diff(sample.gaps.missing_starts)
+    return float(cells / (len(sample.barrier) * sample.features))
+
+
 def _completed(sample: Sample) -> Sample:
     """Fill the gaps by EM for an unconstrained covariance, shrunk a little towards its diagonal."""
     gaps, n = sample.gaps, len(sample.barrier)
-    absent = gaps.counts @ np.diff(gaps.missing_starts) / (n * sample.features)
     moments, shrinkage = gaps.moments.copy(), 0.002 + 0.1 * n / sample.features
     for _ in range(20):
         ridge = shrinkage * (moments.diagonal() + moments.diagonal().mean()) / 2
         precision = np.ascontiguousarray(np.linalg.inv(moments + np.diag(ridge)))
         expected_moments(gaps, precision, sample.features, moments)
-    return Sample(sample.features * (1.0 - absent), sample.barrier, no_gaps(moments))
+    return Sample(sample.features * (1.0 - missing_share(sample)), sample.barrier, no_gaps(moments))
