@@ -64,11 +64,12 @@ class Desk:
         self._writer.run(take_charge)
         return self._publish(key, self._load(key, self._cache.take(key)))
 
-    def record(self, key: str, tab: str, sent: list[SentEvent]) -> Json:
+    def record(self, key: str, tab: str, sent: list[SentEvent], more: bool) -> Json:
+        """`more` says that further events are waiting in the browser."""
         held = self._cache.take(key)
         if held and (held.row.tab, held.run.seq + 1, held.status) == (tab, sent[0].seq, ACTIVE):
             try:
-                return self._store(key, held, sent, repeated=False)
+                return self._store(key, held, sent, more, repeated=False)
             except log.Overtaken:
                 held = None
         while True:  # each further turn means that some other write to this session succeeded
@@ -82,7 +83,7 @@ class Desk:
             if held.row.tab != tab:
                 raise Refusal(409, "stale_tab", "Another tab is in charge.", state=_state(held))
             try:
-                return self._store(key, held, fresh, repeated=len(fresh) < len(sent))
+                return self._store(key, held, fresh, more, repeated=len(fresh) < len(sent))
             except log.Overtaken:
                 held = None
 
@@ -126,7 +127,9 @@ class Desk:
             raise Refusal(409, "conflict", message, state=_state(held))
         return sent[len(repeats) :]
 
-    def _store(self, key: str, held: Held, sent: list[SentEvent], repeated: bool) -> Json:
+    def _store(
+        self, key: str, held: Held, sent: list[SentEvent], more: bool, repeated: bool
+    ) -> Json:
         run, now = held.run, time.time()
         branches = run.branches
         for event in sent:
@@ -135,11 +138,14 @@ class Desk:
             except InvalidEvent as error:
                 state = _state(self._load(key, None))
                 raise Refusal(422, "invalid", str(error), seq=event.seq, state=state) from None
-        # A late return ends the session only after these answers are safe.
+        # A late return ends the session only after all its waiting answers are safe.
         late = run.status == ACTIVE and run.study.recruitment.too_late(now - held.last_event_at)
-        held.status, held.last_event_at = sessions.EXPIRED if late else run.status, now
+        if not (late and more):
+            held.status, held.last_event_at = sessions.EXPIRED if late else run.status, now
         events = [Event(event.seq, event.kind, event.data, event.rt_ms, now) for event in sent]
-        append = log.Append(held.row.id, held.row.tab, events, held.status, run.progress)
+        append = log.Append(
+            held.row.id, held.row.tab, events, held.status, run.progress, held.last_event_at
+        )
         if held.status == ACTIVE:
             self._writer.append(append)
         else:

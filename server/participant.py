@@ -29,6 +29,7 @@ class Entry(BaseModel):
 class Batch(BaseModel):
     tab: Tab
     events: list[SentEvent] = Field(min_length=1, max_length=100)
+    more: bool = False
 
 
 def parse_body(model: type[Body]) -> Body:
@@ -79,7 +80,7 @@ def events() -> Json:
     key, batch = _key(), parse_body(Batch)
     if any(later.seq != event.seq + 1 for event, later in pairwise(batch.events)):
         raise Refusal(400, "malformed", "events: expected consecutive numbers")
-    return current_lab().desk.record(key, batch.tab, batch.events)
+    return current_lab().desk.record(key, batch.tab, batch.events, batch.more)
 
 
 @blueprint.post("/api/erase")

@@ -48,4 +48,5 @@ def simulate_locally(
 
 def store_played(connection: Connection, session: str, run: Run, events: list[Event]) -> None:
     """Store the first events of a session that no tab has opened. `run` has played them."""
-    log.append(connection, [log.Append(session, None, events, run.status, run.progress)])
+    played = log.Append(session, None, events, run.status, run.progress, events[-1].received_at)
+    log.append(connection, [played])

@@ -25,6 +25,7 @@ class Append(NamedTuple):
     events: Sequence[Event]
     status: str
     progress: float
+    last_event_at: float
 
 
 class Predicted(NamedTuple):
@@ -73,7 +74,7 @@ def append(connection: Connection, appends: Sequence[Append]) -> None:
             "seq": new.events[-1].seq,
             "status": new.status,
             "progress": new.progress,
-            "last_event_at": new.events[-1].received_at,
+            "last_event_at": new.last_event_at,
         }
         for new in appends
     ]

@@ -127,7 +127,8 @@ export class Session {
     let events = [];
     const reply = await this.#api.post("events", (tooLarge) => {
       events = this.#outbox.batch(tooLarge ? 1 : undefined);
-      return !this.#halted && events.length > 0 && { tab, events };
+      const more = events.length < this.#outbox.events.length;
+      return !this.#halted && events.length > 0 && { tab, events, more };
     });
     if (this.#halted || this.#outbox.erasing) return;
     if (reply.error) return this.#recover(reply, events);

@@ -116,3 +116,14 @@ def test_a_return_the_next_day_follows_the_studys_policy(lab, study, status):
     state = visitor.enter().json()
     assert (state["status"], state["seq"]) == (status, 3)
     assert "PLAIN1" not in json.dumps(state)
+
+
+def test_a_late_session_ends_only_after_its_whole_backlog_is_saved(lab):
+    visitor = Visitor(lab, "strict")
+    play(visitor, 2)
+    lab.wait_a_day(visitor)
+    visitor.send("read", seq=2)  # a repeat has the server read the session afresh
+    for seq, kind in enumerate(("read", "press", "place"), 3):
+        events = [{"seq": seq, "kind": kind}]
+        reply = visitor.post("events", tab=visitor.tab, events=events, more=seq < 5).json()
+    assert (reply["ack"], reply["state"]["status"], lab.row(visitor).seq) == (5, "expired", 5)
