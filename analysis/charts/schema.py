@@ -40,7 +40,8 @@ def density_chart(title: str, predictions: Mapping[str, "RatePrediction | None"]
     for model, prediction in predictions.items():
         if prediction is None:
             continue
-        trace = {"type": "scatter", "mode": "lines", "name": model, "line": model_line(model)}
+        trace: dict[str, Any] = {"type": "scatter", "mode": "lines", "name": model}
+        trace["line"] = model_line(model)
         if model == "revolutionary":
             trace |= {"x": [prediction.mean] * 2, "y": [0, 1], "yaxis": "y2", "hoverinfo": "x+name"}
         else:
@@ -188,7 +189,7 @@ def sorts_chart(
     person: tuple[Collection[int], float] | None = None,
 ) -> Chart:
     """Sorts into two groups, one to a row. `person` is one group of their sort, and its chance."""
-    rows = [
+    rows: list[tuple[str, Collection[int], str]] = [
         (f"{rank}. {_percent(chance)}", groups[0], MODEL)
         for rank, (groups, chance) in enumerate(best_sorts, 1)
     ]

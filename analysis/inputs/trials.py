@@ -24,7 +24,7 @@ _COUNTS = ("activations", "failures")
 _LAYOUTS = [(name, *rest) for name in ("object", "objects") for rest in (_COUNTS, ["activated"])]
 # Rows that differ in one of these were not seen by one learner at one machine.
 _GROUPINGS = ("condition", "session", "participant", "subject")
-_REMARKS = ("trial", "trials", "total", "note", "notes", "comment", "comments")
+_REMARKS = ("trial", "trials", "total", "note", "notes", "comment", "comments", "remarks")
 _JOINING_PLUS = re.compile(r"(?<=.)\+(?=\s*[^+\s])")  # not the plus of o+ or C++
 
 
@@ -40,7 +40,7 @@ class _Cause:
     name: str
     counts: Counts = (0, 0)
     has_row: bool = False
-    traits: dict[str, int | str] = field(default_factory=dict)  # features and type, by column
+    traits: dict[str, int] = field(default_factory=dict)  # features and type, by column
 
 
 def read_trials(
@@ -56,7 +56,7 @@ def read_trials(
     if features is None:
         others = table.other_columns(*used, "type", *_GROUPINGS, *_REMARKS, *(where or ()))
         pairs = [row for row in rows if _JOINING_PLUS.search(row.raw(reader.subject))]
-        features = [column for column in others if not _remarks_on(pairs, column)]
+        features = [column for column in others if not _remarks_on(pairs, rows, column)]
     reader.features = [_heading(table, column) for column in dict.fromkeys(features)]
     if len(reader.features) > MAX_FEATURES:
         raise InputError(
@@ -115,11 +115,11 @@ def _values(rows: list[Row], column: str) -> str:
     return ", ".join(map(quoted, values[:8])) + (" and more" if values[8:] else "")
 
 
-def _remarks_on(pairs: list[Row], column: str) -> bool:
-    """Pairs have no features, so a column with words in a pair's row is no feature."""
-    return any(
-        not row.is_missing(column) and cells.to_flag(row.raw(column)) is None for row in pairs
-    )
+def _remarks_on(pairs: list[Row], rows: list[Row], column: str) -> bool:
+    """Pairs have no features, so a column of words that reaches a pair's row is no feature."""
+    if all(row.is_missing(column) for row in pairs):
+        return False
+    return all(cells.to_flag(row.raw(column)) is None for row in rows)
 
 
 class _Reader:
@@ -135,6 +135,7 @@ class _Reader:
         self._objects: dict[str, _Cause] = {}
         self._pairs: dict[frozenset[str], _Cause] = {}
         self._spellings: dict[str, str] = {}
+        self._types: dict[str, int] = {}
 
     @property
     def traits(self) -> list[str]:
@@ -167,7 +168,7 @@ class _Reader:
         name = re.sub(r"^(\d+)\.0$", r"\1", name)
         if name not in self._objects:
             # A and a are usually meant to differ, but not o1 and O1.
-            other = self._spellings.setdefault(name.casefold(), name)
+            other = self._spellings.setdefault(cells.keyword(name), name)
             if other != name and len(name) > 1:
                 raise row.error(f"{quoted(name)} is spelled {quoted(other)} above.", self.subject)
             if len(self._objects) == MAX_OBJECTS:
@@ -189,7 +190,7 @@ class _Reader:
             if row.is_missing(column):
                 continue
             if column == "type" and self.has_types:
-                value: int | str = cells.keyword(row.raw(column))
+                value = self._types.setdefault(cells.keyword(row.raw(column)), len(self._types))
             elif (flag := cells.to_flag(row.raw(column), row.table.grid.decimal_mark)) is not None:
                 value = int(flag)
             else:
@@ -207,17 +208,13 @@ class _Reader:
     def evidence(self) -> Evidence:
         objects = list(self._objects.values())
         places = {name: place for place, name in enumerate(self._objects)}
-        types = [cause.traits.get("type") for cause in objects if self.has_types]
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(types))}
+        ends = (sorted(map(places.__getitem__, members)) for members in self._pairs)
+        pairs = zip(ends, self._pairs.values(), strict=True)
+        features = tuple(tuple(map(cause.traits.get, self.features)) for cause in objects)
         return Evidence(
             self._empty.counts,
             tuple(cause.counts for cause in objects),
-            tuple(
-                tuple(map(cause.traits.get, self.features)) for cause in objects if self.features
-            ),
-            tuple(
-                (*sorted(map(places.__getitem__, members)), *pair.counts)
-                for members, pair in self._pairs.items()
-            ),
-            tuple(None if name is None else numbers[name] for name in types if any(types)),
+            features if self.features else (),
+            tuple((first, second, *pair.counts) for (first, second), pair in pairs),
+            tuple(cause.traits.get("type") for cause in objects if self._types),
         )

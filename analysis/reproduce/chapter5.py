@@ -344,7 +344,7 @@ def _peaks(rate: RatePrediction) -> list[float]:
 
 
 def _rated_chart(title: str, models: Predictions, ratings: Sequence[float]) -> Chart:
-    chances = {model: rate and rate.intervals for model, rate in models.items()}
+    chances = {model: rate.intervals for model, rate in models.items() if rate}
     return charts.intervals_chart(title, chances, ratings, "people")
 
 

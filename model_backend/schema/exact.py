@@ -158,8 +158,8 @@ class ExactPosterior:
             if is_unique.any():
                 by_tally = np.bincount(self._tallies, by_active[node]).reshape(len(high), len(low))
                 by_low, by_high = by_tally.T @ high, by_tally @ low
-                for row in np.flatnonzero(is_unique):
-                    place = self._places[objects[row]]
+                for row in np.flatnonzero(is_unique).tolist():
+                    place = int(self._places[objects[row]])
                     if kinds[row] < split:
                         gradients[row] = _by_digit(by_low, low, place)
                     else:

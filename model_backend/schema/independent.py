@@ -1,9 +1,11 @@
 """The rival without schemata (thesis Figure 5-1a): each cause is a type of its own."""
 
+import math
 from collections import Counter
 
 import numpy as np
 
+from blicketlab.model_backend.compiled import kernel
 from blicketlab.model_backend.schema import grids
 from blicketlab.model_backend.schema.evidence import Counts, Evidence
 from blicketlab.model_backend.schema.machine import Machine, peak_log_likelihood
@@ -48,9 +50,12 @@ class IndependentPosterior:
         self._prior = np.concatenate(
             [polarity * strengths, (1 - polarity) * strengths, [1 - arrow]]
         )
-        log_joint = quadrature.log_weights.copy()
-        for counts, repeats in Counter(filter(any, evidence.causes)).items():
-            log_joint += repeats * np.log(quadrature.machine.likelihood(counts) @ self._prior)
+        repeats = Counter(filter(any, evidence.causes))
+        kinds = [(*counts, peak_log_likelihood(counts), n) for counts, n in repeats.items()]
+        _, log_fires, log_fails = quadrature.machine
+        log_joint = quadrature.log_weights + _log_likelihoods(
+            log_fires, log_fails, self._prior, np.array(kinds, float).reshape(-1, 4)
+        )
         log_sum = float(np.logaddexp.reduce(log_joint))
         self.log_evidence = log_sum + sum(map(peak_log_likelihood, evidence.causes))
         probabilities = np.exp(log_joint - log_sum)
@@ -62,3 +67,22 @@ class IndependentPosterior:
         """The joint posterior (backgrounds, states) of a known cause with these counts."""
         joint = self.machine.likelihood(counts) * self._prior
         return joint * (self.background / joint.sum(axis=1))[:, None]
+
+
+@kernel()
+def _log_likelihoods(
+    log_fires: np.ndarray, log_fails: np.ndarray, prior: np.ndarray, kinds: np.ndarray
+) -> np.ndarray:
+    """Of all causes, for each b. With many trials, few states are worth an exponential."""
+    totals = np.zeros(len(log_fires))
+    for node in range(len(totals)):
+        fires, fails = log_fires[node], log_fails[node]
+        for kind in kinds:
+            fired, failed, peak, repeats = kind[0], kind[1], kind[2], kind[3]
+            likelihood = 1e-300
+            for state in range(len(prior)):
+                log = fired * fires[state] + failed * fails[state] - peak
+                if log > -60:
+                    likelihood += prior[state] * math.exp(log)
+            totals[node] += repeats * math.log(likelihood)
+    return totals

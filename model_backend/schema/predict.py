@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -165,15 +166,21 @@ def _beside_rivals(
 def _with_first(evidence: Evidence, index: int) -> Evidence:
     """One object first and the rest in a standard order, so that sessions share their tables."""
     background, counts, features, _, types = evidence
+    if len(counts) == 1:
+        return evidence
     if not features and not types:
         return Evidence(background, (counts[index], *sorted(counts[:index] + counts[index + 1 :])))
     evidence.check()
     rest = [other for other in range(len(counts)) if other != index]
     rest.sort(key=lambda other: (counts[other], str(features and features[other])))
-    counts, features, types = (
-        column and tuple(column[i] for i in (index, *rest)) for column in (counts, features, types)
+    reordered = itemgetter(index, *rest)
+    return Evidence(
+        background,
+        reordered(counts),
+        features and reordered(features),
+        (),
+        types and reordered(types),
     )
-    return Evidence(background, counts, features, (), types)
 
 
 @lru_cache(maxsize=8192)
@@ -193,10 +200,11 @@ class _Table(NamedTuple):
     states: np.ndarray
 
 
-@cached(
-    LRUCache(_TABLE_BYTES, getsizeof=lambda tables: 4 * sum(t.states.nbytes for t in tables)),
-    lock=threading.Lock(),
-)
+def _bytes(tables: tuple[_Table, _Table]) -> int:
+    return sum(array.nbytes for machine, states in tables for array in (*machine, states))
+
+
+@cached(LRUCache(_TABLE_BYTES, getsizeof=_bytes), lock=threading.Lock())
 def _tables(evidence: Evidence, parameters: SchemaParameters) -> tuple[_Table, _Table]:
     quadrature = Quadrature(evidence, parameters)
     exact = ExactPosterior(evidence, parameters, quadrature)

@@ -1,8 +1,9 @@
 """The evidence, and a chain's working memory, as the arrays that the kernels take."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from blicketlab.model_backend.schema.rates import RATES
 inner = kernel(
     cache=False, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
+# Numba compiles a kernel again for each constant that it is given, unless it is wrapped in this.
+any_int = cast("Callable[[int], int]", np.int64)
 
 GENERATIVE, PREVENTIVE, INERT, UNTRIED = range(4)  # an untried cause has no state
 SUM, SQUARES = 3, 4  # of logit strengths: they follow the three categories' counts in a tally
@@ -103,8 +106,8 @@ def make_problem(evidence: Evidence, parameters: SchemaParameters) -> Problem:
     features = np.array(evidence.features or [()] * objects, float)
     feature_priors = [p.feature_absent, p.feature_present, p.feature_absent + p.feature_present]
     seen = np.arange(len(counts) + 1)
-    betas = (p.generative, p.preventive, p.generative + p.preventive)
-    betas += (p.arrow_present, p.arrow_absent, p.arrow_present + p.arrow_absent)
+    betas = [p.generative, p.preventive, p.generative + p.preventive]
+    betas += [p.arrow_present, p.arrow_absent, p.arrow_present + p.arrow_absent]
     arguments = [start + seen for start in betas] + [p.variance_shape + seen / 2]
     logits = grids.strength_grid(counts.sum(axis=1), parameters)
     labels = {label: number for number, label in enumerate(dict.fromkeys(evidence.types))}

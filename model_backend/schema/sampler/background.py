@@ -22,6 +22,7 @@ from blicketlab.model_backend.schema.sampler.arrays import (
     Powers,
     Problem,
     Values,
+    any_int,
     inner,
 )
 from blicketlab.model_backend.schema.sampler.likelihood import set_background, set_powers
@@ -229,9 +230,9 @@ def _shifted(
     polarity, weight, members = values[POLARITY], log_slope, pooled[MEMBERS]
     if after != before:
         priors, up = problem.priors, after == GENERATIVE
-        weight -= _leaning_weight(problem, np.int64(POLARITY), polarity, members, not up)
+        weight -= _leaning_weight(problem, any_int(POLARITY), polarity, members, not up)
         polarity = _draw_leaning(priors.generative, priors.preventive, members, up, random)
-        weight += _leaning_weight(problem, np.int64(POLARITY), polarity, members, up)
+        weight += _leaning_weight(problem, any_int(POLARITY), polarity, members, up)
     shifted = (values[ARROW], polarity, mean, values[DEVIATION] * math.exp(stretch * log_slope))
     return shifted, weight + log_prior(problem, shifted) - log_prior(problem, values)
 
@@ -280,11 +281,11 @@ def _switch_weight(
 ) -> float:
     """The log of the prior over `_switched`'s density."""
     members, deviation = pooled[MEMBERS], values[DEVIATION]
-    weight = _leaning_weight(problem, np.int64(ARROW), values[ARROW], members, not inert)
+    weight = _leaning_weight(problem, any_int(ARROW), values[ARROW], members, not inert)
     if inert:
         return weight
     up, mean, error = _likely_strength(pooled, background)
-    weight += _leaning_weight(problem, np.int64(POLARITY), values[POLARITY], members, up)
+    weight += _leaning_weight(problem, any_int(POLARITY), values[POLARITY], members, up)
     weight -= _log_density_near(_likely_log_deviation(problem, members, error), math.log(deviation))
     weight -= _log_density_near((mean, math.sqrt(error**2 + deviation**2 / members)), values[MEAN])
     shape, scale = problem.priors.variance_shape, problem.priors.variance_scale

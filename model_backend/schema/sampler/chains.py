@@ -19,10 +19,10 @@ from blicketlab.model_backend.schema.sampler.sweep import advance
 
 CHAINS = 16
 _BURN_IN = 100  # sweeps of each chain
-_ROUND = 50  # the fewest sweeps of each chain between two looks at the error
 _LEAST_SWEEPS = 200
 _LEAST_SORTS = 1000
 _MOST_THREADS = 8
+_ROUND_WORK = 2e9  # between two reports of progress, or chances to cancel
 _BUDGET = 6e10  # at effort 1, in the units of `_Chain.work`: about a minute on one core
 
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
         return [(_partition(key), n / total) for key, n in best if n >= TARGET_ERROR * total]
 
     def sorts(self) -> dict[int, float]:
-        """Shares among the partitions into two types, by mask. None if those were too rare."""
+        """Shares among the partitions into two types, by mask. Empty if those were too rare."""
         in_two = {key: n for key, n in self.visits.items() if _types(key).max() == 1}
         total = sum(in_two.values())
         if total < _LEAST_SORTS:
@@ -98,7 +98,7 @@ class _Chain:
         """Roughly the nanoseconds of a sweep. A clock would make the answer depend on the load."""
         problem, types = self._problem, int(self._types.max()) + 1
         objects, features = problem.features.shape
-        scoring = objects * (100 + 1.5 * features) + 150 * len(problem.partners)
+        scoring = objects * (60 + features) + 60 * len(problem.partners)
         tables = len(problem.kinds) * 2000 + len(problem.logits) * (200 + len(problem.kinds))
         return 20_000 + (types + 8) * scoring + objects**2 + tables + 1000 * len(problem.kind_of)
 
@@ -107,7 +107,6 @@ class _Estimates:
     """Each chain's sums."""
 
     def __init__(self, problem: arrays.Problem) -> None:
-        self.sweeps = 0
         self.rates = arrays.empty_totals(problem, 0).rates
         self.visits: Counter[bytes] = Counter()
         self._summaries = np.zeros((CHAINS, len(self.rates), SUMMARIES.shape[1]))
@@ -121,11 +120,11 @@ class _Estimates:
         self.visits.update(map(np.ndarray.tobytes, totals.partitions))
 
     def sample(self) -> Sample:
-        diagonal = np.arange(self._same_type.shape[1])
-        self._same_type[:, diagonal, diagonal] = self.sweeps
+        sweeps, diagonal = self.visits.total() // CHAINS, np.arange(self._same_type.shape[1])
+        self._same_type[:, diagonal, diagonal] = sweeps
         spread = max(sums.std(axis=0, ddof=1).max() for sums in (self._summaries, self._same_type))
-        same_type = np.minimum(self._same_type.mean(axis=0, dtype=float) / self.sweeps, 1.0)
-        error = float(spread) / self.sweeps / math.sqrt(CHAINS)
+        same_type = np.minimum(self._same_type.mean(axis=0, dtype=float) / sweeps, 1.0)
+        error = float(spread) / sweeps / math.sqrt(CHAINS)
         return Sample(self.rates, same_type, self.visits, error)
 
 
@@ -142,28 +141,27 @@ def sample(
     """
     problem = arrays.make_problem(evidence, parameters)
     chains = [_Chain(problem, random) for random in np.random.default_rng(seed).spawn(CHAINS)]
-    estimates = _Estimates(problem)
+    estimates, result = _Estimates(problem), None
     chains[0].run(1)  # on this thread, so that Ctrl-C interrupts compiling
+    done, goal = 0, _BURN_IN + _LEAST_SWEEPS
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
-        list(pool.map(lambda chain: len(chain.run(_BURN_IN)), chains))
-        needed = _LEAST_SWEEPS
-        while True:
+        while result is None:
             work = sum(chain.work() for chain in chains)
-            allowed = max(int(effort * _BUDGET / work), _ROUND)
-            sweeps = max(min(needed, allowed) - estimates.sweeps, _ROUND)
-            sweeps = min(sweeps, max(estimates.sweeps, _LEAST_SWEEPS), int(2e9 / work) + 10)
+            stop = _BURN_IN if done < _BURN_IN else goal
+            sweeps = min(stop - done, max(int(_ROUND_WORK / work), 2))
             for number, totals in enumerate(pool.map(_Chain.run, chains, [sweeps] * CHAINS)):
-                estimates.add(number, totals)
-            estimates.sweeps += sweeps
-            result = estimates.sample()
-            needed = max(
-                int(estimates.sweeps * (result.error / TARGET_ERROR) ** 2) + 1, _LEAST_SWEEPS
-            )
-            is_precise = result.error < TARGET_ERROR and estimates.sweeps >= _LEAST_SWEEPS
-            if is_precise or estimates.sweeps >= allowed:
-                return result
+                if done >= _BURN_IN:
+                    estimates.add(number, totals)
+            done += sweeps
+            if done == goal:
+                result, allowed = estimates.sample(), int(effort * _BUDGET / work)
+                if result.error >= TARGET_ERROR and done < allowed:
+                    # The error falls with the root of the sweeps, but its estimate is noisy.
+                    growth = min(max((result.error / TARGET_ERROR) ** 2, 1.1), 1.5)
+                    result, goal = None, min(int(done * growth), allowed)
             if progress:
-                progress(estimates.sweeps, min(needed, allowed))
+                progress(done, goal)
     finally:
         pool.shutdown(cancel_futures=True)
+    return result

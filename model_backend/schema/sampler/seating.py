@@ -16,6 +16,7 @@ from blicketlab.model_backend.schema.sampler.arrays import (
     UNTRIED,
     Problem,
     Seating,
+    any_int,
     inner,
 )
 
@@ -114,7 +115,7 @@ def company_score(problem: Problem, seating: Seating, index: int, slot: int) -> 
         if other >= 0:
             tally = pair_tally(seating, slot, other)
             score += _count_and_score(problem, seating, tally, problem.partners[end, 1])
-    _count_pairs(problem, seating, index, slot, np.int64(-1))
+    _count_pairs(problem, seating, index, slot, any_int(-1))
     return score
 
 
@@ -122,7 +123,7 @@ def company_score(problem: Problem, seating: Seating, index: int, slot: int) -> 
 def _whole_score(problem: Problem, seating: Seating, index: int, slot: int) -> float:
     tally = seating.tallies[slot, 0]
     score = _count_and_score(problem, seating, tally, index)
-    count_state(seating, tally, index, np.int64(-1))
+    count_state(seating, tally, index, any_int(-1))
     return score + company_score(problem, seating, index, slot)
 
 
@@ -136,7 +137,7 @@ def split_or_merge(
     if not count:
         return
     left, right = seating.types[members[0]], seating.types[members[1]]
-    splitting, nowhere = left == right, np.int64(-1)
+    splitting, nowhere = left == right, any_int(-1)
     if splitting:
         right = 0
         while seating.sizes[right]:

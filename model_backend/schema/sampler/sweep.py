@@ -18,6 +18,7 @@ from blicketlab.model_backend.schema.sampler.arrays import (
     Problem,
     Seating,
     Totals,
+    any_int,
     inner,
 )
 from blicketlab.model_backend.schema.sampler.background import move_background
@@ -166,9 +167,9 @@ def _redraw_pairs(
         _predict(
             likelihoods, powers, problem.kind_of[cause], group_of[cause], totals.rates[cause], 1.0
         )
-        count_state(seating, tally, cause, np.int64(-1))
+        count_state(seating, tally, cause, any_int(-1))
         _draw_state(problem, seating, powers, likelihoods, cause, group_of[cause], random)
-        count_state(seating, tally, cause, np.int64(1))
+        count_state(seating, tally, cause, any_int(1))
 
 
 @inner
@@ -203,13 +204,13 @@ def _redraw_objects(
             seating.types[index],
             problem.labels[index] < 0,
         )
-        seat(problem, seating, index, np.int64(-1))
+        seat(problem, seating, index, any_int(-1))
         if is_free and not seating.sizes[home]:  # its type takes the place of a spare one
             used -= 1
             for place in range(used):
                 if slots[place] == home:
                     _swap(slots, place, used)
-            _swap(slots, used + 1 + pick(random, np.int64(SPARE_TYPES)), used + SPARE_TYPES)
+            _swap(slots, used + 1 + pick(random, any_int(SPARE_TYPES)), used + SPARE_TYPES)
         options = slots[: used + SPARE_TYPES]
         _weigh_types(problem, seating, powers, likelihoods, index, home, options, chances)
 

@@ -62,6 +62,7 @@ def test_a_column_of_remarks_on_pairs_is_no_feature(read):
         (f"{HEADER}/a,1,1/a,1,1", "row 3, column 'object': 'a' has a row above"),
         (f"{HEADER}/a+b,1,1/b+a,1,1", "row 3.* has a row above"),
         (f"{HEADER}/o1,1,1/O1,1,1", "'O1' is spelled 'o1' above"),
+        ("object,activated/kiwi,1/kiwi.,1", "'kiwi.' is spelled 'kiwi' above"),
         (f"{HEADER}/a+b+c,1,1", "row 2.*two different ones"),
         (f"{HEADER}/a+a,1,1", "two different ones"),
         (f"{HEADER}/a+none,1,1", "two different ones"),

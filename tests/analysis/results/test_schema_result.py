@@ -47,7 +47,7 @@ def test_pairs_are_sampled_and_follow_the_objects():
 
 
 def test_an_unfinished_run_says_so(caplog):
-    result = learn_schema(table(*((f"o{k}", k % 2, 1) for k in range(40))), effort=1e-6)
+    result = learn_schema(table(*((f"o{k}", k % 2, 1 - k % 2) for k in range(100))), effort=1e-6)
     assert not result.to_dict()["converged"]
     assert "could not bring" in caplog.text and "could not bring" in result.summary()
 
