@@ -21,6 +21,7 @@ from tests.browser.player import Player
 from tests.servers import SECRET, Server
 
 PAUSE_MS = 250  # between presses: as fast as people go
+PRESSES = 180  # all of block-sorting's
 STORED_SESSIONS = 10_000
 _NOTE_TIMES = """
 const now = () => performance.timeOrigin + performance.now();
@@ -54,9 +55,11 @@ def latest_session(server: Server) -> str:
 def time_presses(name: str, server: Server, player: Player, watching: Page) -> None:
     player.play_until("press")
     watching.wait_for_selector("#watch[aria-busy=false] [data-panel=density][data-seq]")
-    while player.kind not in ("finished", "sort"):
+    while len(player.outcomes) < PRESSES:
         player.step()
         watching.wait_for_timeout(PAUSE_MS)
+    player.wait_until_saved()
+    watching.wait_for_selector("#watch[aria-busy=false]")
     with database.snapshot(server.database) as connection:
         events = log.events_after(connection, latest_session(server), 0)
     seqs = [event.seq for event in events if event.kind == "press"]
