@@ -190,7 +190,7 @@ def sorts_chart(
 ) -> Chart:
     """Sorts into two groups, one to a row. `person` is one group of their sort, and its chance."""
     rows: list[tuple[str, Collection[int], str]] = [
-        (f"{rank}. {_percent(chance)}", groups[0], MODEL)
+        (f"#{rank}: {_percent(chance)}", groups[0], MODEL)
         for rank, (groups, chance) in enumerate(best_sorts, 1)
     ]
     if person:
