@@ -19,6 +19,7 @@ from blicketlab.model_backend.forms.features.linear import (
     factor,
     inner,
     invert,
+    variable,
 )
 
 LOG_2PI = math.log(2 * math.pi)
@@ -95,8 +96,8 @@ def _condition(gaps: Gaps, block: int, precision: Floats) -> tuple[Ints, Floats,
     for a in range(count):
         for b in range(a, count):
             factored[a, b] = precision[missing[a], missing[b]]
-    log_det = -factor(factored, np.int64(0))
-    covariance = invert(factored, np.int64(0))
+    log_det = -factor(factored, variable(0))
+    covariance = invert(factored, variable(0))
     pull = np.empty(count)
     for r in range(len(rows)):
         for a in range(count):

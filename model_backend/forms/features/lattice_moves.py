@@ -16,7 +16,7 @@ from blicketlab.model_backend.forms.features.draft import (
     occupancy,
     pick,
 )
-from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner, leaf
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner, leaf, variable
 
 
 @inner
@@ -134,7 +134,7 @@ def edit_lattice(
     if rng.random() < (0.7 if plane else 0.4):
         to_column = min(max(to_column + side, 0), columns - 1)
         if rng.random() < 0.3:
-            to_row = min(max(to_row + pick(rng, np.int64(3)) - 1, 0), rows - 1)
+            to_row = min(max(to_row + pick(rng, variable(3)) - 1, 0), rows - 1)
 
     kind = rng.random() * (1.0 if shape >= CHAIN else 0.55)
     if kind < (0.5 if plane else 0.3):
@@ -160,5 +160,5 @@ def edit_lattice(
     else:
         _rearrange(cells, row, column, to_column, rng)
     if turned:
-        cells = _viewed(cells, np.int64(0), turned)
+        cells = _viewed(cells, variable(0), turned)
     return Draft(home, _without_empty_lines(cells, home, vertices))

@@ -5,6 +5,8 @@ time proportional to the size of the answer. They also beat LAPACK on the tiny m
 """
 
 import math
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,8 @@ entry = kernel(fastmath=_FAST, no_cfunc_wrapper=True)
 inner = kernel(fastmath=_FAST, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 # For those that also allocate nothing. Counting references to arrays took half of all the time.
 leaf = kernel(fastmath=_FAST, no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False)
+# numba compiles a kernel again for each literal that it is called with, unless wrapped in this.
+variable = cast("Callable[[int], int]", np.int64)
 
 
 @leaf
@@ -76,14 +80,14 @@ def solve_rows(factored: Floats, first: int, rows: Floats) -> None:
     for i in range(first, size):
         for k in range(i + 1, size):
             if factored[i, k] != 0.0:
-                add_row(rows, k, rows, i, -factored[i, k], np.int64(0))
+                add_row(rows, k, rows, i, -factored[i, k], variable(0))
     for i in range(size - 1, first - 1, -1):
         scale = 1.0 / factored[i, i]
         for j in range(width):
             rows[i, j] *= scale
         for k in range(i + 1, size):
             if factored[i, k] != 0.0:
-                add_row(rows, i, rows, k, -factored[i, k], np.int64(0))
+                add_row(rows, i, rows, k, -factored[i, k], variable(0))
 
 
 @inner
@@ -120,6 +124,6 @@ def sandwich(outer: Floats, middle: Floats) -> Floats:
         for i in range(len(outer)):
             for k in range(len(outer)):
                 if outer[i, k] != 0.0:
-                    add_row(result, i, source, k, outer[i, k], np.int64(0))
+                    add_row(result, i, source, k, outer[i, k], variable(0))
         transpose(result)
     return result

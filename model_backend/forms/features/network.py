@@ -25,6 +25,7 @@ from blicketlab.model_backend.forms.features.linear import (
     leaf,
     solve_rows,
     transpose,
+    variable,
 )
 
 MEAN_LENGTH = 0.4  # of the exponential prior on each length and on 1/sigma
@@ -87,7 +88,7 @@ def evaluate(network: Network, lengths: Floats, gaps: Gaps) -> Field:
     _add_laplacian(hidden, ends, lengths)
     for i in range(n):
         joint[i, i] += tau
-    per_feature = factor(joint, np.int64(0)) - factor(hidden, n)
+    per_feature = factor(joint, variable(0)) - factor(hidden, n)
     posterior = invert(hidden, n)
 
     log_joint = 0.0
@@ -104,7 +105,7 @@ def evaluate(network: Network, lengths: Floats, gaps: Gaps) -> Field:
         transpose(means)
         for e in range(len(ends)):
             if ends[e, 0] < n:
-                add_row(means, ends[e, 1], means, ends[e, 0], 1.0 / lengths[e], np.int64(0))
+                add_row(means, ends[e, 1], means, ends[e, 0], 1.0 / lengths[e], variable(0))
     solve_rows(hidden, n, means)
     for c in range(n, len(means)):
         per_feature += means[c, c]
@@ -118,7 +119,7 @@ def evaluate(network: Network, lengths: Floats, gaps: Gaps) -> Field:
     for length in lengths:
         log_joint += math.log(length / MEAN_LENGTH) - length / MEAN_LENGTH
     log_joint += 0.5 * network.features * per_feature
-    return Field(log_joint, invert(joint, np.int64(0)), posterior, means, precision)
+    return Field(log_joint, invert(joint, variable(0)), posterior, means, precision)
 
 
 @inner

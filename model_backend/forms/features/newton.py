@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blicketlab.model_backend.forms.features.gaps import LOG_2PI, Gaps
-from blicketlab.model_backend.forms.features.linear import Floats, factor, inner, solve
+from blicketlab.model_backend.forms.features.linear import Floats, factor, inner, solve, variable
 from blicketlab.model_backend.forms.features.network import Field, Network, derivatives, evaluate
 
 _OPTIMISM = 3.0  # a fit is given up when this many times the predicted gain would not be enough
@@ -47,7 +47,7 @@ def maximise(network: Network, lengths: Floats, gaps: Gaps, goal: Goal) -> Optim
         exact = goal.exact and gain < _NEAR
         while True:
             gradient, information = derivatives(network, lengths, field, gaps, exact)
-            log_det = factor(information, np.int64(0))
+            log_det = factor(information, variable(0))
             if not exact or log_det == log_det:
                 break
             exact = False

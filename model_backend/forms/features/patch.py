@@ -16,6 +16,7 @@ from blicketlab.model_backend.forms.features.linear import (
     invert,
     leaf,
     sandwich,
+    variable,
 )
 from blicketlab.model_backend.forms.features.network import Field, Network
 from blicketlab.model_backend.forms.features.newton import Goal, maximise
@@ -127,9 +128,9 @@ def _surroundings(
             if u >= 0 and v >= 0:
                 prior[a, b], posterior[a, b] = field.prior[u, v], field.posterior[u, v]
                 means[a, b] = field.means[u, v]
-    factor(prior, np.int64(0))
+    factor(prior, variable(0))
     factor(posterior, entities)
-    prior, posterior = invert(prior, np.int64(0)), invert(posterior, entities)
+    prior, posterior = invert(prior, variable(0)), invert(posterior, entities)
     pull = posterior.copy()  # takes posterior means to the pull of the outside
     for i in range(entities):
         pull[i, i] = 1.0
@@ -175,7 +176,7 @@ def screen(
         place[current.edges[e, 0]] = place[current.edges[e, 1]] = 0
     for e in after:
         place[edges[e, 0]] = place[edges[e, 1]] = 0
-    size = entities = np.int64(0)  # a literal 0 would compile the callees twice
+    size = entities = variable(0)
     for vertex in range(len(place)):
         if place[vertex] == 0:
             place[vertex], vertices[size] = size, vertex

@@ -11,7 +11,7 @@ from blicketlab.model_backend.forms.features.draft import (
     occupancy,
     pick,
 )
-from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner, leaf
+from blicketlab.model_backend.forms.features.linear import Floats, Ints, inner, leaf, variable
 
 
 @leaf
@@ -112,7 +112,7 @@ def edit_branches(
     elif kind < 0.3:
         move_group(home, i, target, moments, rng)
     elif kind < 0.65:  # a new cluster: a leaf, on a link, or with a share of the target's links
-        new, style = _new_child(parent, target, n), pick(rng, np.int64(3))
+        new, style = _new_child(parent, target, n), pick(rng, variable(3))
         for other in range(n, len(parent) if style else n):
             adopted = other == beside or (style == 2 and rng.random() < 0.5)
             if parent[other] == target and other != new and adopted:

@@ -39,7 +39,8 @@ def walk(
     temperatures = np.geomspace(hottest, _COLDEST, pieces + 1).tolist()
     best, memory = walker._replace(score=-np.inf), Memory.empty()
     for piece in range(pieces):
-        schedule = Schedule(work / pieces, *temperatures[piece : piece + 2], everyone, 0)
+        first, last = temperatures[piece : piece + 2]
+        schedule = Schedule(work / pieces, first, last, everyone, 0)
         walker, found = anneal(terrain, walker, schedule, memory, rng)
         best = found if found.score >= best.score else best
         yield work / pieces

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.forms_features import load
 from blicketlab.model_backend.errors import InputError
 from blicketlab.model_backend.forms.features.data import FeatureData
 from blicketlab.model_backend.forms.features.search import fit_forms, stage_count
@@ -120,3 +121,12 @@ def test_the_answer_depends_on_the_seed_and_not_on_how_tasks_are_run(missing):
 def test_bad_settings_are_refused(forms, effort, message):
     with pytest.raises(InputError, match=message):
         fit_forms(drawn(CHAIN, 6, 20, seed=0)[0], forms, effort=effort)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("name", "form", "known"), [("judges", CHAIN, -15952.012), ("faces", PARTITION, -18462.772)]
+)
+def test_published_data_with_deceptive_optima(reference_data, name, form, known, seed):
+    (fit,) = fit_forms(load(reference_data / "forms", name), [form], seed=seed)
+    assert fit.score > known - 0.01
