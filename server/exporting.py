@@ -1,6 +1,5 @@
 """From a database to an export, in one consistent snapshot."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -8,12 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from blicketlab.analysis.export.spelling import csv_text
 from blicketlab.analysis.export.writing import write_export
 from blicketlab.experiments.records import SessionRecord
 from blicketlab.model_backend.errors import InputError
 from blicketlab.server.storage import database, log
-from blicketlab.server.storage.schema import recruits, studies
+from blicketlab.server.storage.schema import studies
 
 Progress = Callable[[int, int], None]
 _MOST_WORKERS = 3  # reading the database cannot feed more
@@ -62,15 +60,3 @@ def _records(
         if progress:
             progress(done, total)
         yield record
-
-
-def write_recruiter_ids(url: str, file: Path, study: str | None = None) -> int:
-    """Who each session is, in a new file that only its owner can read."""
-    query = select(recruits).order_by(recruits.c.session)
-    with database.snapshot(url) as connection:
-        rows = connection.execute(query.where(recruits.c.study == study) if study else query).all()
-    lines = [recruits.c.keys(), *rows]
-    private = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    with open(private, "w", encoding="utf-8", newline="") as ids:
-        ids.writelines(",".join(csv_text(cell or "") for cell in line) + "\n" for line in lines)
-    return len(rows)

@@ -12,6 +12,7 @@ from blicketlab.analysis.charts.style import (
     RIVALS,
     Chart,
     axis,
+    beside,
     chart,
     plain,
 )
@@ -104,14 +105,7 @@ def belief_chart(
 ) -> Chart:
     """The forms beside the links."""
     left, right = forms_chart(forms), links_chart(names, links)
-    return chart(
-        "The company's form and links",
-        [*left["data"], right["data"][0] | {"xaxis": "x2", "yaxis": "y2"}],
-        xaxis=left["layout"]["xaxis"] | {"domain": [0, 0.46]},
-        yaxis=left["layout"]["yaxis"],
-        xaxis2=right["layout"]["xaxis"] | {"domain": [0.6, 1], "anchor": "y2"},
-        yaxis2=right["layout"]["yaxis"] | {"anchor": "x2"},
-    )
+    return beside("The company's form and links", left, right, (0.46, 0.6))
 
 
 def newcomer_chart(

@@ -102,20 +102,6 @@ def bars_chart(
     )
 
 
-def beside(title: str, left: Chart, right: Chart) -> Chart:
-    """Two charts as one figure."""
-    moved = [trace | {"xaxis": "x2", "yaxis": "y2"} for trace in right["data"]]
-    return chart(
-        title,
-        [*left["data"], *moved],
-        xaxis=left["layout"]["xaxis"] | {"domain": [0, 0.4]},
-        yaxis=left["layout"]["yaxis"],
-        xaxis2=right["layout"]["xaxis"] | {"domain": [0.56, 1], "anchor": "y2"},
-        yaxis2=right["layout"]["yaxis"] | {"anchor": "x2"},
-        height=max(420, right["layout"]["height"]),
-    )
-
-
 def _lines(curves: Mapping[str, Curve], group: int) -> list[dict[str, Any]]:
     # Dimensions often have the very same curve. Dashes let each show through the next.
     styles = cycle(product(_WIDTHS, zip(COLOURS[:group], _DASHES, strict=False)))

@@ -12,6 +12,7 @@ from blicketlab.analysis.charts.style import (
     RIVALS,
     Chart,
     axis,
+    beside,
     chart,
     plain,
 )
@@ -173,14 +174,7 @@ def belief_chart(
     if len(same_type) < 2:
         return left
     right = same_type_chart(names, same_type)
-    return chart(
-        "Activation rates, and which objects share a type",
-        [*left["data"], right["data"][0] | {"xaxis": "x2", "yaxis": "y2"}],
-        xaxis=left["layout"]["xaxis"] | {"domain": [0, 0.52]},
-        yaxis=left["layout"]["yaxis"],
-        xaxis2=right["layout"]["xaxis"] | {"domain": [0.64, 1], "anchor": "y2"},
-        yaxis2=right["layout"]["yaxis"] | {"anchor": "x2"},
-    )
+    return beside("Activation rates, and which objects share a type", left, right, (0.52, 0.64))
 
 
 def sorts_chart(

@@ -51,3 +51,17 @@ def chart(title: str, traces: list[dict[str, Any]], **layout: Any) -> Chart:
         }
         | layout,
     }
+
+
+def beside(title: str, left: Chart, right: Chart, gap: tuple[float, float], **layout: Any) -> Chart:
+    """Two charts as one figure. `gap` is the part of the width that lies between them."""
+    moved = [trace | {"xaxis": "x2", "yaxis": "y2"} for trace in right["data"]]
+    return chart(
+        title,
+        [*left["data"], *moved],
+        xaxis=left["layout"]["xaxis"] | {"domain": [0, gap[0]]},
+        yaxis=left["layout"]["yaxis"],
+        xaxis2=right["layout"]["xaxis"] | {"domain": [gap[1], 1], "anchor": "y2"},
+        yaxis2=right["layout"]["yaxis"] | {"anchor": "x2"},
+        **layout,
+    )

@@ -26,11 +26,6 @@ def tidy(text: str) -> str:
     return " ".join(text.split()) if " " in text or not text.isprintable() else text
 
 
-def inert(text: str) -> str:
-    """The text as it must be written to a CSV file, lest a spreadsheet run it as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
-
-
 def keyword(text: str) -> str:
     """The form in which headings and keywords are compared: `Object ID` is `object_id`."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).casefold()).rstrip(".")

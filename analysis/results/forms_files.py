@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blicketlab.analysis.charts import forms as charts
-from blicketlab.analysis.inputs.cells import inert
+from blicketlab.analysis.export.spelling import guarded
 from blicketlab.analysis.offline_page import render_page
 from blicketlab.analysis.output import staged
 from blicketlab.analysis.results import forms_text
@@ -56,7 +56,7 @@ def _file_stem(fit: Fit) -> str:
 
 def _missing_table(cells: Sequence[tuple[str, str, float]]) -> str:
     text = io.StringIO()
-    rows = [(inert(entity), inert(feature), expected) for entity, feature, expected in cells]
+    rows = [(guarded(entity), guarded(feature), expected) for entity, feature, expected in cells]
     csv.writer(text).writerows([("entity", "feature", "expected"), *rows])
     return text.getvalue()
 

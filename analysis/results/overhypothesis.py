@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blicketlab.analysis.charts import overhypothesis as charts
-from blicketlab.analysis.charts.style import MODEL, Chart
+from blicketlab.analysis.charts.style import MODEL, Chart, beside
 from blicketlab.analysis.inputs.exemplars import Exemplars, Trial, read_exemplars, read_trials
 from blicketlab.analysis.inputs.grid import Source
 from blicketlab.analysis.results.base import Result
@@ -128,8 +128,11 @@ class OverhypothesisResult(Result):
 
     def chart(self) -> Chart:
         if self.same_kind is not None:
-            return charts.beside("α, and the kinds", self.alpha_chart(), self.kinds_chart())
-        return charts.beside("α, and the next exemplars", self.alpha_chart(), self.next_chart())
+            title, right = "α, and the kinds", self.kinds_chart()
+        else:
+            title, right = "α, and the next exemplars", self.next_chart()
+        height = max(420, right["layout"]["height"])
+        return beside(title, self.alpha_chart(), right, (0.4, 0.56), height=height)
 
     def alpha_chart(self, kind: int | None = None) -> Chart:
         """The posterior of log α on each dimension, for one of `kinds` or for them all."""

@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Write answers and predictions as a Psych-DS folder."""
     from blicketlab.analysis.export.encoding import collect_garbage_rarely
-    from blicketlab.server import exporting
+    from blicketlab.server import exporting, recruiter_ids
 
     if ids and (ids.exists() or ids.resolve().is_relative_to(out.resolve())):
         raise InputError(f"--ids: expected a new file outside {out}, which is meant for sharing")
@@ -55,4 +55,5 @@ def command(
     if deleted:
         click.echo(f"Left out {_sessions(deleted, 'deleted')}, of which nothing is kept.")
     if ids:
-        click.echo(f"Wrote {exporting.write_recruiter_ids(url, ids, study):,} IDs to {ids}.")
+        recruiter_ids.write_privately(url, ids, study)
+        click.echo(f"Wrote the recruiters' IDs to {ids}.")

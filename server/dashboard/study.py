@@ -1,7 +1,5 @@
 """Running one study: its sessions, cells and links, pausing it, and paying people."""
 
-import csv
-import io
 import math
 from collections import Counter
 from typing import get_args
@@ -11,12 +9,12 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
-from blicketlab.analysis.inputs.cells import inert
 from blicketlab.experiments.records import Mode
 from blicketlab.experiments.recruitment import Source
 from blicketlab.experiments.step import Json
 from blicketlab.experiments.study import Study
 from blicketlab.model_backend.errors import InputError
+from blicketlab.server import recruiter_ids
 from blicketlab.server.dashboard.access import read, study_named
 from blicketlab.server.lab import current_lab
 from blicketlab.server.storage import overview, places, sessions, studies
@@ -98,18 +96,8 @@ def approval_list(name: str, source: str) -> Response:
 
 
 @blueprint.get("/studies/<name>/recruiter-ids.csv")
-def recruiter_ids(name: str) -> Response:
-    """The only file that joins sessions to people."""
+def private_ids(name: str) -> Response:
     study = study_named(name)
-
-    def table(connection: Connection) -> str:
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(["session", "source", "participant", "submission", "status"])
-        for row in overview.recruited(connection, study.name):
-            ids = map(inert, (row.participant, row.submission or ""))
-            writer.writerow([row.id, row.source, *ids, row.status])
-        return text.getvalue()
-
+    table = read(lambda connection: recruiter_ids.as_csv(connection, study.name))
     headers = {"Content-Disposition": f"attachment; filename={study.name}-PRIVATE-ids.csv"}
-    return Response(read(table).encode("utf-8-sig"), mimetype="text/csv", headers=headers)
+    return Response(table, mimetype="text/csv", headers=headers)

@@ -134,12 +134,6 @@ def history(connection: Connection, session: str) -> list[Row[Any]]:
     return list(connection.execute(query))
 
 
-def recruited(connection: Connection, study: str) -> list[SessionRow]:
-    """The sessions that came with a recruiter's ID, in order of arrival."""
-    query = with_recruits().where(recruits.c.study == study).order_by(sessions.c.started_at)
-    return list(connection.execute(query))
-
-
 def approvable(connection: Connection, study: str) -> dict[str, int]:
     """By recruiter: how many finished with an ID."""
     query = (

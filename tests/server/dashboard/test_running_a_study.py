@@ -116,8 +116,8 @@ def test_links_lists_and_the_private_file(researcher):
     assert researcher.get("/studies/paid/approve-sona.txt").data == b"4711\n"
     file = researcher.get("/studies/paid/recruiter-ids.csv").data.decode("utf-8-sig")
     assert list(csv.reader(file.splitlines()))[1:3] == [
-        [first, "prolific", "Ada_1", "sub1", "finished"],
-        [formula, "prolific", "'=1+1", "", "finished"],
+        [first, "paid", "prolific", "Ada_1", "sub1", "finished"],
+        [formula, "paid", "prolific", "'=1+1", "", "finished"],
     ]
 
     assert researcher.get("/find", id=" Ada_1 ").headers["Location"].endswith(first)
