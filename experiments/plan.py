@@ -1,5 +1,6 @@
 """What a study will do, before anyone is paid: its cells, its length and its predictions."""
 
+import math
 from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
@@ -53,10 +54,10 @@ def describe(study: Study) -> Iterator[str]:
     walks = {cell: list(walk(study, cell)) for cell in sorted(set(first_cell.values()))}
     minutes = max(sum(step.seconds for _, step in steps) for steps in walks.values()) / 60
     length = max(map(len, walks.values()))
-    yield f"\nExpected length: about {minutes:.0f} minutes ({length} steps), without repeated tests"
+    yield f"\nExpected length: about {math.ceil(minutes)} min ({length} steps), without retests"
 
     yield "\nModel predictions, for one random order within each condition"
     for name, cell in first_cell.items():
         yield f"  {name}"
         previews = (step.preview() for condition, step in walks[cell] if condition == name)
-        yield from (f"    {line}" for line in previews if line)
+        yield from [f"    {line}" for line in previews if line] or ["    (no test questions)"]

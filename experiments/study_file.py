@@ -61,6 +61,10 @@ def _describe(mistake: "ErrorDetails") -> str:
             problem = "unknown key; check its spelling, and the [heading] that it stands under"
         case "missing":
             problem = "this key is required"
+        case "too_short":
+            problem = f"expected a list of at least {mistake['ctx']['min_length']}"
+        case "too_long":
+            problem = f"expected a list of at most {mistake['ctx']['max_length']}"
         case "value_error":
             problem = mistake["msg"].removeprefix("Value error, ")
         case _:

@@ -275,7 +275,8 @@ class Draw(GiveLinks):
 
     def preview(self) -> str:
         best = self.expectations()[MODELS[0]].systems[0]
-        return f"likeliest company of {self.size}: {lettered(best.links)} ({best.probability:.3f})"
+        links = lettered(best.links) or "no links"
+        return f"likeliest company of {self.size}: {links} ({best.probability:.3f})"
 
 
 @dataclass(eq=False)
