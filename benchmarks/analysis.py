@@ -6,19 +6,15 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import shutil
 import sqlite3
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import psutil
 
-from benchmarks.measure import report
+from benchmarks.measure import report, run_command
 from blicketlab import load_export
 from blicketlab.analysis.report import fits
 from blicketlab.analysis.report.sample import samples
@@ -38,24 +34,6 @@ TRUTH = {
 }
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float  # at the peak, of the process and its children together
-
-
-def run(*words: object) -> Cost:
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "blicketlab", *map(str, words)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = (process, *process.children(recursive=True))
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.05)
-    assert process.returncode == 0, words
-    return Cost(time.perf_counter() - start, peak / 1e6)
-
-
 def study_with_known_parameters(folder: Path) -> Path:
     text = template("blicket-one-shot", "known")
     for name, value in TRUTH.items():
@@ -68,9 +46,9 @@ def export_and_report(folder: Path) -> None:
     study, costs = study_with_known_parameters(folder), {}
     for size in (SESSIONS // 10, SESSIONS):
         data, export = folder / f"data{size}", folder / f"export{size}"
-        run("simulate", study, "--participants", size, "--data", data)
-        costs["export", size] = run("export", export, "--data", data, "--include", "bots")
-        costs["report", size] = run("report", export, folder / f"report{size}")
+        run_command("simulate", study, "--participants", size, "--data", data)
+        costs["export", size] = run_command("export", export, "--data", data, "--include", "bots")
+        costs["report", size] = run_command("report", export, folder / f"report{size}")
     for command in ("export", "report"):
         small, large = costs[command, SESSIONS // 10], costs[command, SESSIONS]
         what = f"`{command}`, {SESSIONS:,} one-shot sessions"
@@ -81,7 +59,7 @@ def export_and_report(folder: Path) -> None:
     cold = shutil.copytree(data, folder / "cold")
     with closing(sqlite3.connect(cold / FILE_NAME)) as database:
         database.executescript("DELETE FROM predictions; UPDATE sessions SET predicted_seq = 0")
-    cost = run("export", folder / "cold-export", "--data", cold, "--include", "bots")
+    cost = run_command("export", folder / "cold-export", "--data", cold, "--include", "bots")
     report("The same export with no prediction stored", cost.seconds, "s")
     report("The same export with no prediction stored: memory", cost.megabytes, "MB", at_most=1000)
 
@@ -117,7 +95,7 @@ def main() -> None:
         export_and_report(Path(scratch))
         recovery(Path(scratch, f"export{SESSIONS}"))
     for study in BUILT_IN:
-        report(f"`power {study}`", run("power", study).seconds, "s", at_most=30)
+        report(f"`power {study}`", run_command("power", study).seconds, "s", at_most=30)
     published_fit()
 
 

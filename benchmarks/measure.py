@@ -1,8 +1,39 @@
 """Timing and reporting that all benchmarks share. Run one as `python -m benchmarks.NAME`."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak, of the process and its children together
+
+
+def family_megabytes(process: psutil.Process) -> float:
+    with suppress(psutil.Error):
+        family = (process, *process.children(recursive=True))
+        return sum(member.memory_info().rss for member in family) / 1e6
+    return 0
+
+
+def run_command(*words: object, **environment: str) -> Cost:
+    """A whole `blicketlab` process, by the clock."""
+    start, peak, quiet = time.perf_counter(), 0.0, subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", "blicketlab", *map(str, words)]
+    process = psutil.Popen(command, env=os.environ | environment, stdout=quiet, stderr=quiet)
+    while process.poll() is None:
+        peak = max(peak, family_megabytes(process))
+        time.sleep(0.01 if time.perf_counter() - start < 3 else 0.1)
+    assert process.returncode == 0, words
+    return Cost(time.perf_counter() - start, peak)
 
 
 def median_cpu_seconds(work: Callable[[], object], repeats: int = 9) -> float:
