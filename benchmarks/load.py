@@ -6,6 +6,7 @@ make the requests of three session pages and two study pages. This script shares
 """
 
 import asyncio
+import gc
 import tempfile
 import time
 from collections import defaultdict, deque
@@ -101,6 +102,7 @@ async def measure(server: Server, label: str) -> dict[str, float]:
     await asyncio.to_thread(wait_until, lambda: all_predicted(server.database), 600)
     load, web = Load(server, crowd), psutil.Process(server.process.pid)
     dashboards = [asyncio.create_task(load.dashboard(number)) for number in range(5)]
+    gc.freeze()  # or this script's own pauses would count against the server
     await asyncio.sleep(5)
     cpu = sum(web.cpu_times()[:2])
     await load.arrivals()

@@ -93,7 +93,7 @@ class Server(WSGIServer):
         super().__init__((host, port), app, backlog=2048, log=None, error_log=None)
         # A full collection stalls every reply, for 150 ms with a thousand sessions: make it rare.
         gc.freeze()
-        gc.set_threshold(10_000, 5, 100)
+        gc.set_threshold(2_000, 5, 1_000)
 
     def handle(self, connection: socket.socket, address: Any) -> None:
         # Otherwise each small reply waits 40 ms for the client's delayed acknowledgement.
