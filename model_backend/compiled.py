@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,6 +16,15 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with the disk cache on and the GIL released."""
     defaults: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
     return cast("Callable[[Function], Function]", numba.njit(**defaults | options))
+
+
+def forget_stale_kernels(folder: Path) -> None:
+    """numba watches only a kernel's own file, so after a `git pull` it could run an old callee."""
+    changed = max(source.stat().st_mtime for source in folder.rglob("*.py"))
+    for index in folder.rglob("*.nbi"):
+        with suppress(OSError):  # another process may have got there first
+            if index.stat().st_mtime < changed:
+                index.unlink()
 
 
 class _CompileNotice(event.Listener):
@@ -29,4 +40,5 @@ class _CompileNotice(event.Listener):
         pass
 
 
+forget_stale_kernels(Path(__file__).parent)
 event.register("numba:compile", _CompileNotice())
