@@ -1,5 +1,7 @@
 """The command line: finds the commands, and turns a user's mistake into one plain message."""
 
+import atexit
+import gc
 import os
 import pkgutil
 from importlib import import_module
@@ -40,3 +42,6 @@ def main() -> None:
     # More than one BLAS thread makes our small matrices slower.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    # The collector would take a sixth of a short command's time, in imports and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -42,7 +42,8 @@ def start_bot() -> Json:
     lab, wanted = current_lab(), parse_body(BotRequest)
     study = lab.studies.get(wanted.study)
     if study is None or study.version != wanted.version:
-        raise Refusal(404, "unknown_study", f"the server does not offer this {wanted.study:.64}")
+        offers = "another version of" if study else "no study called"
+        raise Refusal(404, "unknown_study", f"the server offers {offers} {wanted.study:.64}")
 
     def create(connection: Connection) -> sessions.SessionRow:
         row = sessions.by_key(connection, wanted.key)
@@ -61,7 +62,7 @@ class RemoteBots:
     def __init__(self, url: str, secret: str, study: Study, concurrency: int) -> None:
         if not url.startswith(("http://", "https://")):
             raise InputError("--url: expected the server's address, as in http://127.0.0.1:8000")
-        self._url = url.rstrip("/")
+        self._url = url.rstrip("/").removesuffix(f"/study/{study.name}")
         self._secret = secret
         self._study = study
         self._concurrency = concurrency

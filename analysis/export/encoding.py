@@ -61,11 +61,6 @@ def _encode_batch(batch: Iterable[tuple[SessionRecord, list[Any]]]) -> list[list
     return [encode(replace(one, events=list(map(Event._make, events)))) for one, events in batch]
 
 
-def collect_garbage_rarely() -> None:
-    """For a process that only exports, where the collector would take a sixth of the time."""
-    gc.set_threshold(100_000)
-
-
 def _serve_the_parent() -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
 
@@ -73,6 +68,6 @@ def _serve_the_parent() -> None:
         parent.join()
         os._exit(1)
 
-    collect_garbage_rarely()
+    gc.set_threshold(100_000)  # the collector would take a sixth of the time
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with, args=(multiprocessing.parent_process(),), daemon=True).start()

@@ -37,14 +37,12 @@ def command(
     ids: Path | None,
 ) -> None:
     """Write answers and predictions as a Psych-DS folder."""
-    from blicketlab.analysis.export.encoding import collect_garbage_rarely
     from blicketlab.server import exporting, recruiter_ids
 
     if ids and (ids.exists() or ids.resolve().is_relative_to(out.resolve())):
         raise InputError(f"--ids: expected a new file outside {out}, which is meant for sharing")
     url = _storage.database_url(data, database)
     modes = {"live", *(plural.removesuffix("s") for plural in include)}
-    collect_garbage_rarely()
     cores = os.cpu_count() or 1
     with progress_bar("Exporting") as progress:
         written, left_out, deleted = exporting.export(url, out, modes, study, progress, cores)

@@ -67,7 +67,11 @@ def command(
             break
         except OSError as error:
             if port is not None or error.errno != errno.EADDRINUSE:
-                raise InputError(f"cannot listen on {host}:{candidate}: {error.strerror}") from None
+                cause = str(error.strerror).partition(":")[0]
+                advice = "choose another --host or --port"
+                raise InputError(
+                    f"cannot listen on {host}:{candidate}: {cause}; {advice}"
+                ) from None
 
     base = f"http://{f'[{host}]' if ':' in host else host}:{server.server_port}"
     # Output that is not a terminal may end up in a log.
