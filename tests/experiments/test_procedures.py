@@ -1,5 +1,7 @@
 """The built-in studies against the procedures in the thesis."""
 
+import json
+import zlib
 from collections import Counter, defaultdict
 from random import Random
 
@@ -108,3 +110,28 @@ def test_a_stuck_participant_moves_on_and_the_model_keeps_to_the_envelopes():
     assert (kinds["test"], kinds["observe"]) == (5, (3 + 4 * 2) * len(step.office.links))
     assert step.company.links is None
     assert len(step.company.envelopes) == kinds["observe"]
+
+
+def drawn_from_the_seed(name):
+    drawn = []
+    for condition, step in walk(load_study(name), 0, 2027):
+        if step.kind == "press":
+            drawn.append((condition, step.turn.name, step.turn.slot, step.activates))
+        elif step.kind == "sort":
+            drawn.append((step.bench.looks, step.bench.start))
+        elif step.kind == "observe":
+            drawn.append((step.company.envelopes[-1], step.office.names, step.office.seats))
+    return zlib.crc32(json.dumps(drawn).encode())
+
+
+def test_a_seed_draws_what_it_always_drew():
+    """Outcomes are not stored but replayed, so another order would rewrite finished sessions."""
+    checksums = {
+        "tour": 116851577,
+        "blicket-one-shot": 2776705881,
+        "blicket-new-type": 3878474813,
+        "block-sorting": 864597948,
+        "mailroom-transfer": 4177701964,
+        "mailroom-newcomers": 1896273825,
+    }
+    assert {name: drawn_from_the_seed(name) for name in checksums} == checksums
