@@ -27,7 +27,10 @@ def staged(folder: Path, manifest: str, *, shared: bool = False) -> Iterator[Pat
         raise InputError(f"{folder}: already holds other files; name a new or empty folder")
     prefix = f"{manifest}.partial-{zlib.crc32(bytes(folder)):08x}-"
     stage = (folder if existed else folder.parent) / (prefix + secrets.token_hex(4))
-    stage.mkdir(parents=True)
+    try:
+        stage.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
     try:
         yield stage
         names = sorted(f.relative_to(stage).as_posix() for f in stage.rglob("*") if f.is_file())

@@ -45,7 +45,7 @@ def _listed(values: Values) -> list[float | None]:
 
 def _series(name: str, x: Sequence[Any], y: Values, errors: Values | None, colour: str) -> Trace:
     trace = {
-        "name": plain(name),
+        "name": plain(name.replace("_", " ")),
         "legendgroup": name,
         "x": [plain(one) if isinstance(one, str) else float(one) for one in x],
         "y": _listed(y),

@@ -1,6 +1,7 @@
 """One sample's analyses, in the order of a paper."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from blicketlab.analysis.charts.group import stamped
@@ -9,6 +10,7 @@ from blicketlab.analysis.report.blocks import Block, Figure, Section, Table, Tex
 from blicketlab.analysis.report.methods import methods
 from blicketlab.analysis.report.participants import participants, written_answers
 from blicketlab.analysis.report.sample import Sample
+from blicketlab.experiments.task import Task
 from blicketlab.experiments.tasks.blicket import Blicket
 from blicketlab.experiments.tasks.mailroom import Mailroom
 from blicketlab.experiments.tasks.sorting import Sorting
@@ -43,18 +45,31 @@ def chapter(sample: Sample, version: str, fit: Progress | None = None) -> Chapte
 def first_look(sample: Sample) -> Chapter:
     """Only the main human-versus-model figures."""
     blocks: list[Block] = [] if len(sample.usable) else [NOBODY]
-    for part in sample.parts if len(sample.usable) else ():
-        if isinstance(part, Blicket | Sorting):
-            rows = judgments.judgments(sample.rows("ratings", part), part)
-            blocks += attempt("The mean curves", judgments.mean_curves, sample, part, rows)
-        elif isinstance(part, Mailroom):
-            guesses = newcomers.answers(sample.rows("newcomers", part))
-            blocks += newcomers.mean_figures(sample, part, guesses)
-            rows = drawings.with_baseline(sample.rows("drawings", part))
-            if drawn := drawings.all_drawn(part, rows):
-                blocks.append(drawings.shares_figure(sample, drawn))
-            blocks.append(Text(mailroom.CAVEAT, "caveat"))
+    for number, part in enumerate(sample.parts if len(sample.usable) else ()):
+        blocks += _of_part(sample, number, _main_figures(sample, part))
     return _finished(sample, [Section("Answers beside the models", blocks)])
+
+
+def _main_figures(sample: Sample, part: Task | None) -> Iterator[Block]:
+    if isinstance(part, Blicket | Sorting):
+        rows = judgments.judgments(sample.rows("ratings", part), part)
+        yield from attempt("The mean curves", judgments.mean_curves, sample, part, rows)
+    elif isinstance(part, Mailroom):
+        guesses = newcomers.answers(sample.rows("newcomers", part))
+        figures = list(newcomers.mean_figures(sample, part, guesses))
+        rows = drawings.with_baseline(sample.rows("drawings", part))
+        if drawn := drawings.all_drawn(part, rows):
+            figures.append(drawings.shares_figure(sample, drawn))
+        yield from figures or mailroom.first_tests(sample, part)
+        yield Text(mailroom.CAVEAT, "caveat")
+
+
+def _of_part(sample: Sample, number: int, blocks: Iterable[Block]) -> list[Block]:
+    """In a study of several parts, a file's name tells which part it is from."""
+    prefix = f"part{number + 1}-" * (len(sample.parts) > 1)
+    return [
+        one if isinstance(one, Text) else replace(one, name=prefix + one.name) for one in blocks
+    ]
 
 
 def _results(sample: Sample, fit: Progress | None) -> Iterator[Section]:
@@ -70,7 +85,8 @@ def _results(sample: Sample, fit: Progress | None) -> Iterator[Section]:
             note = f"There are no built-in analyses of the {task} task. Its rows are in the export."
             sections = [Section("Results", [Text(note, "note")])]
         prefix = f"Part {number + 1} ({task}): " * (len(sample.parts) > 1)
-        yield from (Section(prefix + title, blocks) for title, blocks in sections)
+        for title, blocks in sections:
+            yield Section(prefix + title, _of_part(sample, number, blocks))
 
 
 def _finished(sample: Sample, sections: list[Section]) -> Chapter:

@@ -19,15 +19,17 @@ from blicketlab.analysis.report.blocks import (
     in_words,
     with_interval,
 )
-from blicketlab.analysis.report.sample import Sample
+from blicketlab.analysis.report.sample import Sample, followed_model
 from blicketlab.analysis.statistics import NotComputable, agreement
 from blicketlab.analysis.statistics.agreement import BASELINE
 from blicketlab.analysis.statistics.held_out import TIE, Answers, held_out, winners
+from blicketlab.experiments.bots import GUESS
+from blicketlab.experiments.task import Task
 
 _HELD_OUT = {
     "condition": "Each condition is held out in turn, and predicted from that person's others.",
-    "question": "Each person has only one condition, so each question is held out in turn instead.",
-    None: "Each person answered only one question, which is predicted with nothing fitted.",
+    "question": "Only one condition per person is scored, so each question is held out in turn.",
+    None: "Only one question per person is scored, and it is predicted with nothing fitted.",
 }
 
 
@@ -98,8 +100,10 @@ def agreement_table(name: str, compared: Items, folded: bool = False) -> Iterato
             f"The noise ceiling is r = {decimal(ceiling, 3)}, the root of the means' split-half "
             f"reliability ({decimal(reliability, 3)}, with the Spearman–Brown correction)."
         )
+        if data["r"].max() > ceiling:
+            caption.append("The ceiling is an estimate too, so a model can lie above it.")
     except NotComputable as reason:
-        caption.append(f"The noise ceiling cannot be computed: {reason}.")
+        caption.append(f"The noise ceiling cannot be estimated: {reason}.")
     yield Table(name, " ".join(caption), data, shown, folded)
 
 
@@ -124,9 +128,14 @@ def scatter_figure(sample: Sample, compared: Items, unit: str, limits: tuple[int
 
 
 def best_models(
-    sample: Sample, kinds: Sequence[Answers], models: Sequence[str], how: str
+    sample: Sample,
+    part: Task,
+    kinds: Sequence[Answers],
+    models: Sequence[str],
+    how: str,
+    suffix: str = "",
 ) -> Iterator[Block]:
-    """`how` describes the response model."""
+    """`how` describes the response model, and `suffix` ends the tables' names."""
     scores, unit = held_out(kinds, models)
     best = winners(scores)
     gains = scores.sub(scores[BASELINE], axis=0)
@@ -144,14 +153,21 @@ def best_models(
     )
     if ties := int((best == TIE).sum()):
         caption += f" For {counted(ties, 'participant')} the best models tie."
-    yield Table("best-models", caption, summary)
+    yield Table(f"best-models{suffix}", caption, summary)
     each = scores.assign(best=best).reset_index()
     if sample.mode == "bot":
         each = each.merge(sample.usable[["session", "simulated_by"]], on="session")
-        right = int(np.sum(each["best"] == each["simulated_by"].replace("guess", BASELINE)))
-        followed = in_words(each["simulated_by"].unique())
-        yield Text(
-            f"The bots followed {followed}. The model that a bot followed comes out best for "
-            f"{right:,} of {len(each):,}."
-        )
-    yield Table("held-out", "Each participant's held-out log likelihoods.", each, folded=True)
+        each["followed"] = [followed_model(name, part) for name in each["simulated_by"]]
+        yield Text(_recovery(each, [*models, BASELINE]))
+    caption = "Each participant's held-out log likelihoods."
+    yield Table(f"held-out{suffix}", caption, each, folded=True)
+
+
+def _recovery(each: pd.DataFrame, compared: Sequence[str]) -> str:
+    truth = each["followed"].replace(GUESS, BASELINE)
+    told = f"In this task the bots followed {in_words(each['followed'].unique())}."
+    if not (findable := int(truth.isin(compared).sum())):
+        return f"{told} No such model is compared here."
+    right = int(np.sum(each["best"] == truth))
+    others = " whose model is compared here" * (findable < len(each))
+    return f"{told} A bot's own model comes out best for {right:,} of {findable:,}{others}."

@@ -7,9 +7,18 @@ import pandas as pd
 from blicketlab.analysis.charts import group
 from blicketlab.analysis.published import blicket as published
 from blicketlab.analysis.report import comparison, judgments
-from blicketlab.analysis.report.blocks import Block, Figure, Section, Table, Text, attempt, in_words
+from blicketlab.analysis.report.blocks import (
+    Block,
+    Figure,
+    Section,
+    Table,
+    Text,
+    attempt,
+    counted,
+    in_words,
+)
 from blicketlab.analysis.report.judgments import ITEM, MachineTask, asks_counts
-from blicketlab.analysis.report.sample import Sample
+from blicketlab.analysis.report.sample import Sample, condition_names
 from blicketlab.analysis.statistics import NotComputable
 from blicketlab.analysis.statistics.agreement import correlation
 from blicketlab.analysis.statistics.held_out import Answers
@@ -62,6 +71,11 @@ def _comparison(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
         yield Text(
             f"Left out, for having no prediction about these test blocks: {in_words(silent)}."
         )
+    tested = rows[rows["tested"]]
+    always = [model for model in models if tested[model].notna().all()]
+    omitted = _omitted(part, tested, answers.rows, models)
+    if omitted:
+        yield Text(omitted, "caveat")
     about = "test blocks only, where every model has a prediction"
     main = comparison.items(about, answers.rows, ITEM, models, rescale=not counts)
     unit, limits = ("count", (0, 100)) if counts else ("rating", (1, 7))
@@ -70,12 +84,10 @@ def _comparison(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
     yield scatter
     yield from comparison.agreement_table("comparison", main)
 
-    tested = rows[rows["tested"]]
     if len(answers.rows) < len(tested):
-        always = [model for model in models if tested[model].notna().all()]
-        about = "test blocks before their first trial too, for the models that predict those"
+        about = "all the test blocks, tried or not, for the models that always have a prediction"
         wider = comparison.items(about, tested, ITEM, always, rescale=not counts)
-        yield from comparison.agreement_table("comparison-untried-too", wider, folded=True)
+        yield from comparison.agreement_table("comparison-all-tests", wider, folded=not omitted)
     training = rows[rows["phase"] == "training"]
     if len(training.dropna(subset=list(MODELS))):
         about = "training blocks, where every model has a prediction"
@@ -85,7 +97,32 @@ def _comparison(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
         yield _against_published(sample, tested)
     how = _COUNT_MODEL if counts else _RATING_MODEL
     what = "Each participant's best model"
-    yield from attempt(what, comparison.best_models, sample, [answers], models, how)
+    yield from attempt(what, comparison.best_models, sample, part, [answers], models, how)
+    if omitted:
+        yield Text(f"The same on all the test blocks, among {in_words(always)} alone:")
+        everything = [answers._replace(rows=tested)]
+        yield from comparison.best_models(sample, part, everything, always, how, "-all-tests")
+
+
+def _omitted(
+    part: MachineTask, tested: pd.DataFrame, kept: pd.DataFrame, models: list[str]
+) -> str | None:
+    """Names the conditions that the main comparison loses whole, and the models to blame."""
+    reasons = []
+    for name in condition_names(part):
+        own = tested[tested["condition"] == name]
+        if len(own) and not (kept["condition"] == name).any():
+            silent = [model for model in models if own[model].isna().all()]
+            why = f"no prediction from {in_words(silent)}" if silent else "no shared prediction"
+            reasons.append(f"“{name}” ({why})")
+    if not reasons:
+        return None
+    return (
+        f"The comparison of all the models uses {kept['session'].nunique():,} of "
+        f"{counted(tested['session'].nunique(), 'participant')}, and no answer from "
+        f"{in_words(reasons)}. The tables on all the test blocks include those answers, and leave "
+        "out such models instead."
+    )
 
 
 def _against_published(sample: Sample, tested: pd.DataFrame) -> Table:
@@ -144,10 +181,12 @@ def _sorts_figure(
         group.model_bars("schema", shown["sort"], shown["schema"]),
     ]
     caption = (
-        f"The share of {len(sorts):,} {sample.who} who chose each sort, and the schema model's "
-        f"probability of it among all two-group sorts. Letters give the groups of "
-        f"{', '.join(names)}. {len(shown)} of the {len(data)} sorts in the CSV file are shown."
+        f"The share of {sample.who} (N = {len(sorts):,}) who chose each sort, and the schema "
+        f"model's probability of it among all two-group sorts. Letters give the groups of "
+        f"{', '.join(names)}."
     )
+    if len(shown) < len(data):
+        caption += f" {len(shown)} of the {len(data)} sorts in the CSV file are shown."
     if earlier:
         traces.append(group.published_marks(shown["sort"], shown["published_share"]))
         caption += f" Diamonds are from {published.SOURCES['block-sorting']}."

@@ -4,9 +4,19 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from blicketlab.analysis.charts import group
 from blicketlab.analysis.published import mailroom as published
 from blicketlab.analysis.report import comparison, drawings, newcomers
-from blicketlab.analysis.report.blocks import Block, Section, Table, Text, attempt, counted
+from blicketlab.analysis.report.blocks import (
+    Block,
+    Figure,
+    Section,
+    Table,
+    Text,
+    attempt,
+    counted,
+    pages,
+)
 from blicketlab.analysis.report.sample import Sample, condition_names
 from blicketlab.analysis.statistics.held_out import Answers
 from blicketlab.analysis.statistics.responses import Choice, YesOrNo
@@ -24,10 +34,12 @@ _RESPONSE_MODEL = (
     "probability, apart from lapses in which the constant baseline answers: a random number of "
     "random links, or yes at a fixed rate."
 )
+_CONDITIONS_IN_A_FIGURE = 5
 
 
 def sections(sample: Sample, part: Mailroom) -> Iterator[Section]:
-    yield Section("Learning the companies", [Text(CAVEAT, "caveat"), *_learning(sample, part)])
+    learning = [Text(CAVEAT, "caveat"), *_learning(sample, part), *first_tests(sample, part)]
+    yield Section("Learning the companies", learning)
     rows = drawings.with_baseline(sample.rows("drawings", part))
     guesses = newcomers.answers(sample.rows("newcomers", part))
     if drawn := drawings.all_drawn(part, rows):
@@ -41,7 +53,7 @@ def sections(sample: Sample, part: Mailroom) -> Iterator[Section]:
         if sample.built_in == "mailroom-newcomers":
             blocks.append(Text(published.NEWCOMERS))
         yield Section("Newcomers", blocks)
-    compared = attempt("The model comparison", _comparison, sample, drawn, rows, guesses)
+    compared = attempt("The model comparison", _comparison, sample, part, drawn, rows, guesses)
     yield Section("Model comparison", list(compared))
 
 
@@ -73,8 +85,41 @@ def _learning(sample: Sample, part: Mailroom) -> Iterator[Block]:
     yield Table("tests", caption, table.reset_index())
 
 
+def first_tests(sample: Sample, part: Mailroom) -> Iterator[Figure]:
+    """The links that were given at the first test of each company, beside the model's."""
+    links, model = sample.rows("links", part), MODELS[0]
+    links = links[links["attempt"] == 1].astype({"said_link": float})
+    by_pair = links.groupby(["condition", "sender", "receiver", "is_link"])
+    shares = by_pair["said_link"].agg(n="size", share="mean", standard_error="sem")
+    means = shares.join(by_pair[model].mean()).reset_index()
+    met = [name for name in condition_names(part) if name in set(means["condition"])]
+    for names in pages(met, _CONDITIONS_IN_A_FIGURE):
+        data = pd.concat(means[means["condition"] == name] for name in names)
+        panels = []
+        for name, own in data.groupby("condition", sort=False):
+            pairs = (
+                own["sender"] + "→" + own["receiver"] + own["is_link"].map({True: "*", False: ""})
+            )
+            people = group.people_bars(sample.who, pairs, own["share"], own["standard_error"])
+            panels.append(
+                group.Panel(str(name), [people, group.model_bars(model, pairs, own[model])])
+            )
+        x, y = group.label_axis("Link", tickangle=-60), group.share_axis("Share")
+        chart = group.panels_chart("Links given at the first test", panels, 1, x, y, None, 110)
+        caption = (
+            f"The share of {sample.who} who gave each link at a company's first test, beside the "
+            "mailroom learner's probability of it from the envelopes seen. * marks a true link. "
+            f"Error bars are standard errors; N = {len(sample.usable):,}."
+        )
+        yield Figure("first-tests", caption, chart, data)
+
+
 def _comparison(
-    sample: Sample, drawn: list[drawings.Drawn], rows: pd.DataFrame, guesses: pd.DataFrame
+    sample: Sample,
+    part: Mailroom,
+    drawn: list[drawings.Drawn],
+    rows: pd.DataFrame,
+    guesses: pd.DataFrame,
 ) -> Iterator[Block]:
     kinds = scored(rows, guesses)
     if drawn:
@@ -88,4 +133,4 @@ def _comparison(
         links = comparison.items(about, kinds[1].rows, newcomers.LINK, MODELS, rescale=False)
         yield from comparison.agreement_table("comparison-newcomers", links)
     what = "Each participant's best model"
-    yield from attempt(what, comparison.best_models, sample, kinds, MODELS, _RESPONSE_MODEL)
+    yield from attempt(what, comparison.best_models, sample, part, kinds, MODELS, _RESPONSE_MODEL)

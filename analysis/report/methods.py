@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from blicketlab.analysis.report.blocks import Block, Text, counted, in_words
 from blicketlab.analysis.report.participants import flow_sentence
-from blicketlab.analysis.report.sample import Sample
+from blicketlab.analysis.report.sample import Sample, followed_model
 from blicketlab.experiments.step import Json
 
 _SOURCES = {"prolific": "Prolific", "sona": "SONA", "link": "a link"}
@@ -19,6 +19,11 @@ _MAILROOM = (
     "and an unstructured one. Its rivals fix the cost of a cluster at 3 (fixed_cost), or copy the "
     "training company or a newcomer's neighbour (copying)."
 )
+_RATINGS = (
+    "rated, from 1 to 7, how likely 100 presses were to give 0–20, 20–40, 40–60, 60–80 and "
+    "80–100 activations"
+)
+_COUNTS = "gave the number of activations that they expected in 100 presses"
 _MODELS = {"blicket": _SCHEMA, "sorting": _SCHEMA, "mailroom": _MAILROOM}
 
 
@@ -38,7 +43,10 @@ def methods(sample: Sample, version: str) -> Iterator[Block]:
 def _participants(sample: Sample) -> str:
     usable = sample.usable
     if sample.mode == "bot":
-        models = sample.sessions["simulated_by"].dropna().unique()
+        names = sample.sessions["simulated_by"].dropna().unique()
+        tasks = [part for part in sample.parts if part and part.models]
+        followed = (followed_model(name, part) for name in names for part in tasks)
+        models = list(dict.fromkeys(followed)) or names
         return (
             f"The analyses use N = {counted(len(usable), 'simulated participant')}, answering "
             f"with noise from: {', '.join(models)}. No person took part."
@@ -68,46 +76,59 @@ def _design(part: Json) -> str:
 
 
 def _procedure(part: Json) -> str:
-    def blocks(key: str) -> str:
-        sizes = sorted({len(condition[key]) for condition in part["conditions"]})
-        return " or ".join(map(str, sizes))
-
-    ratings = (
-        "rated, from 1 to 7, how likely 100 presses were to give 0–20, 20–40, 40–60, 60–80 and "
-        "80–100 activations"
-    )
     match part["task"]:
         case "blicket":
-            counts = "gave the number of activations that they expected in 100 presses"
-            return (
-                f"Participants tried {blocks('training')} training blocks in a machine with "
-                f"scripted outcomes, and then {blocks('test')} for the test. After each training "
-                "block, and before and after each trial of a test block, they "
-                f"{counts if part['response'] == 'count' else ratings}."
-            )
+            return _blicket_procedure(part)
         case "sorting":
             return (
-                f"Participants saw {blocks('blocks')} blocks with visible features and tried the "
-                f"training blocks in a machine with scripted outcomes. For every block they "
-                f"{ratings}. They then sorted the blocks into two groups and explained the sort."
+                f"Participants saw {_how_many(part, 'blocks', 'block')} with visible features and "
+                "tried the training blocks in a machine with scripted outcomes. For every block "
+                f"they {_RATINGS}. They then sorted the blocks into two groups and explained the "
+                "sort."
             )
         case "mailroom":
             sizes = " and of ".join(map(str, part["drawings"]))
             newcomers = any(condition["newcomers"] for condition in part["conditions"])
+            again = (
+                f"; a mistake led to {counted(part['further_rounds'], 'more round')}, for at most "
+                f"{part['attempts']} tests"
+            ) * (part["attempts"] > 1)
             return (
-                f"Participants watched each of a company's links {part['first_rounds']} times and "
-                f"were tested on every ordered pair; a mistake led to {part['further_rounds']} "
-                f"more rounds, for at most {part['attempts']} tests. They described the company."
+                f"Participants watched {counted(part['first_rounds'], 'round')} of a company's "
+                f"mail, with one envelope for each link, and were tested on every ordered "
+                f"pair{again}. They described the company."
                 + f" They drew another company of {sizes} employees." * bool(sizes)
                 + " They predicted the links of newcomers from one envelope each." * newcomers
             )
     return ""
 
 
+def _blicket_procedure(part: Json) -> str:
+    moments = {
+        "training": "after each training block",
+        "test": "before and after each trial of a test block",
+    }
+    phases = [phase for phase in moments if any(one[phase] for one in part["conditions"])]
+    if not phases:
+        return ""
+    tried = " and then ".join(_how_many(part, phase, f"{phase} block") for phase in phases)
+    when = ", and ".join(moments[phase] for phase in phases).capitalize()
+    asked = _COUNTS if part["response"] == "count" else _RATINGS
+    return f"Participants tried {tried} in a machine with scripted outcomes. {when}, they {asked}."
+
+
+def _how_many(part: Json, key: str, noun: str) -> str:
+    """In each condition: `1 block`, `up to 2 blocks` or `2 to 4 blocks`."""
+    sizes = [len(condition[key]) for condition in part["conditions"]]
+    least, most = min(sizes), max(sizes)
+    start = "" if least == most else f"{least or 'up'} to "
+    return start + counted(most, noun)
+
+
 def _checks(definition: Json) -> Iterator[str]:
     if checks := definition["checks"]:
         yield (
-            f"Participants first had {definition['check_attempts']} tries to answer "
+            f"Participants first had {counted(definition['check_attempts'], 'attempt')} to answer "
             f"{counted(len(checks), 'comprehension question')}."
         )
 

@@ -28,7 +28,7 @@ def label(chapter: Chapter, chapters: Sequence[Chapter]) -> str:
     """The study's name, with whatever tells it from the other samples."""
     sample = chapter.sample
     rivals = {one.sample.design for one in chapters if one.sample.study == sample.study}
-    notes = [f"{sample.mode}s"] * (sample.mode != "live")
+    notes = {"pilot": ["pilots"], "bot": ["simulated"]}.get(sample.mode, [])
     notes += [f"design {sample.design}"] * (len(rivals) > 1)
     return sample.study + (f" ({', '.join(notes)})" if notes else "")
 

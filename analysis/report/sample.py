@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from random import Random
 
 import pandas as pd
 from pydantic import ValidationError
 
 from blicketlab.analysis.export.metadata import Deleted
 from blicketlab.analysis.published import built_in_designs
+from blicketlab.experiments.bots import GUESS, Bot
 from blicketlab.experiments.step import Json
 from blicketlab.experiments.task import Task, installed_tasks
 from blicketlab.experiments.wording import STORED
@@ -79,6 +81,11 @@ class Sample:
 
 def condition_names(part: Task) -> list[str]:
     return [condition.name for condition in part.conditions]
+
+
+def followed_model(simulated_by: str, part: Task) -> str:
+    """A bot has one model's name, but in a task without that model it follows another."""
+    return Bot(simulated_by, Random(0)).follows(part.models) or GUESS
 
 
 def samples(

@@ -29,7 +29,7 @@ def write_report(
     def advance(done: int, total: int) -> None:
         progress(_STEPS * len(chapters) + _STEPS * done // total, _STEPS * len(found))
 
-    with staged(file.parent, f".blicketlab-{file.stem}", shared=True) as stage:
+    with staged(file.parent, f".blicketlab-{file.stem}", shared=named) as stage:
         for sample in found:
             advance(0, 1)
             chapters.append(chapter(sample, export.version, advance if fit else None))

@@ -73,7 +73,8 @@ def noise_ceiling(answers: np.ndarray) -> tuple[float, float]:
     between = correlation(_means(half, answers), _means(1 - half, answers))
     if np.isnan(between).all():
         raise NotComputable("the mean answers of half the participants do not vary")
-    r = max(0.0, float(np.nanmean(between)))
+    if (r := float(np.nanmean(between))) <= 0:
+        raise NotComputable("two halves of the participants do not agree in their mean answers")
     reliability = 2 * r / (1 + r)  # Spearman and Brown
     return reliability, reliability**0.5
 

@@ -12,7 +12,8 @@ from blicketlab.commands._shared import progress_bar
 def command(export: Path, out: Path, fit: bool) -> None:
     """Turn an export into figures, statistics and methods.
 
-    OUT is a folder, or the name of an .html file. Each figure's data is saved beside the page.
+    OUT is a new or empty folder, an earlier report's, or the name of an .html file. Each figure's
+    data is saved beside the page.
     """
     from blicketlab.analysis.report.page import label
     from blicketlab.analysis.report.writing import write_report

@@ -136,7 +136,7 @@ def test_bots_people_and_designs_never_mix(tmp_path):
     assert [len(one.sample.usable) for one in report.chapters] == [1, 1, 1, 2]
     people, simulated = (report.html.split("<article")[number] for number in (1, 4))
     assert "SIMULATED" not in people
-    assert simulated.count("SIMULATED") == simulated.count("<figure") + 1
+    assert simulated.count("SIMULATED") == 2 * simulated.count("<figure") + 1  # chart and frame
     for chart in report.charts[:4]:
         Figure(chart)  # refuses what Plotly would ignore
 
@@ -170,6 +170,43 @@ def test_a_between_design_with_an_empty_condition(tmp_path):
     assert report.data("anova-o-plus")["df_error"].tolist() == [3, 12, 12]
 
 
+def test_a_condition_that_one_model_cannot_predict_is_named_and_still_analysed(tmp_path):
+    text = re.sub("training = .*", "", study_text("control", conditions=3), count=1)
+    report = Report(tmp_path, bots(study_from(text), 6))
+    assert (
+        "uses 4 of 6 participants, and no answer from “secret-condition-0” "
+        "(no prediction from reactionary)"
+    ) in report.text
+    assert (len(report.data("held-out")), len(report.data("held-out-all-tests"))) == (4, 6)
+    assert (report.data("comparison-all-tests")["participants"] == 6).all()
+    assert "tried up to 1 training block and then 1 test block in" in report.text
+
+
+def test_each_part_has_its_own_files_and_its_bots_own_model(tmp_path):
+    report = Report(tmp_path, bots(TOUR, 2))
+    for number, part in enumerate(TOUR.parts, 1):
+        assert set(report.data(f"part{number}-held-out")["followed"]) == {part.models[0]}
+    assert "with noise from: schema, mailroom." in report.text
+
+
+def test_a_mailroom_study_of_tests_alone_has_a_first_figure(tmp_path):
+    part = 'task = "mailroom"\nfirst_rounds = 1\ndrawings = []'
+    condition = '[[parts.conditions]]\nname = "chain"\nlinks = "a>b b>c"'
+    study = study_from(f'name = "mail"\ntitle = "Mail"\n[[parts]]\n{part}\n{condition}')
+    report = Report(tmp_path, bots(study, 8))
+    first = report.export.links.query("attempt == 1").groupby(["sender", "receiver"])
+    expected = first[["said_link", "mailroom"]].mean().astype(float)
+    np.testing.assert_allclose(report.data("first-tests")[["share", "mailroom"]], expected)
+    assert "<figure" in (tmp_path / "export" / "figures" / "mail.html").read_text("utf-8")
+    assert "watched 1 round of" in report.text
+
+
+def test_the_methods_tell_of_no_test_in_a_study_without_one(tmp_path):
+    report = Report(tmp_path, bots(study_from(re.sub("test = .*", "", study_text("only"))), 1))
+    assert "1 training block in a machine" in report.text
+    assert "After each training block, they rated" in report.text
+
+
 def test_the_command(cli, one_shot, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for _ in range(2):
@@ -177,7 +214,10 @@ def test_the_command(cli, one_shot, tmp_path):
         assert "6 of 8 sessions analysed" in result.stdout
     assert (tmp_path / "paper_blicket-one-shot_ratings.csv").is_file()
     (tmp_path / "report.html").write_text("mine too")
-    assert "is in the way" in cli("report", one_shot.export.folder, tmp_path).stderr
+    assert "holds other files" in cli("report", one_shot.export.folder, tmp_path).stderr
+    assert "in the way" in cli("report", one_shot.export.folder, tmp_path / "report.html").stderr
+    blocked = tmp_path / "notes.txt" / "out"
+    assert f"{blocked}: cannot be written" in cli("report", one_shot.export.folder, blocked).stderr
     assert (tmp_path / "report.html").read_text() == "mine too"
     assert "expected a folder written by" in cli("report", tmp_path, tmp_path / "out").stderr
 

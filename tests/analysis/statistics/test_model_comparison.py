@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import linregress, norm
 
+from blicketlab.analysis.statistics import NotComputable
 from blicketlab.analysis.statistics.agreement import agreements, noise_ceiling
 from blicketlab.analysis.statistics.held_out import Answers, held_out, winners
 from blicketlab.analysis.statistics.responses import COUNT, RATING, Scale, YesOrNo
@@ -67,6 +68,11 @@ def test_intervals_and_the_ceiling_agree_with_repeated_studies():
     assert np.mean([noise_ceiling(one)[1] for one in studies]) == pytest.approx(
         np.mean(rs), abs=0.02
     )
+
+
+def test_halves_that_disagree_give_no_ceiling():
+    with pytest.raises(NotComputable, match="do not agree"):
+        noise_ceiling(np.eye(4))
 
 
 @pytest.mark.parametrize(
