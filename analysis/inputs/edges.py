@@ -15,11 +15,9 @@ from blicketlab.model_backend.errors import InputError
 
 MAX_LISTED_ENTITIES = 2_000  # the models have their own, lower limits
 _MAX_COLUMNS = 100
+MAIL_ENDS = [("sender", "receiver"), ("sender", "recipient"), ("from", "to"), ("source", "target")]
 _ENDS = [
-    ("from", "to"),
-    ("source", "target"),
-    ("sender", "receiver"),
-    ("sender", "recipient"),
+    *MAIL_ENDS,
     ("actor", "receiver"),
     ("actor", "recipient"),
     ("giver", "receiver"),

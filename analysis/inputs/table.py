@@ -223,4 +223,5 @@ def _no_header(grids: list[Grid], layouts: Sequence[Sequence[str]]) -> InputErro
     )
     expected = "; or ".join(", ".join(layout) for layout in layouts)
     found = ", ".join(quoted(text) for text in grid.rows[index][:8] if text)
-    return grid.error(index, f"expected a header with the columns {expected}. Found {found}.")
+    columns = "columns" if len(layouts[0]) > 1 else "column"
+    return grid.error(index, f"expected a header with the {columns} {expected}. Found {found}.")

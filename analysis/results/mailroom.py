@@ -6,6 +6,7 @@ from typing import Any
 from blicketlab.analysis.charts import mailroom as charts
 from blicketlab.analysis.charts.style import Chart
 from blicketlab.analysis.inputs.cells import keyword
+from blicketlab.analysis.inputs.edges import MAIL_ENDS
 from blicketlab.analysis.inputs.grid import Source, quoted
 from blicketlab.analysis.inputs.table import Names, read_table
 from blicketlab.analysis.results.base import Result
@@ -201,7 +202,8 @@ def learn_mailroom(
 
 def _read_envelopes(source: Source, allow_empty: bool) -> tuple[list[str], tuple[Link, ...]]:
     """The employees in order of appearance, and the envelopes between them."""
-    table = read_table(source, ["sender", "receiver"], allow_empty=allow_empty)
+    table = read_table(source, *MAIL_ENDS, allow_empty=allow_empty)
+    columns = next(pair for pair in MAIL_ENDS if all(column in table for column in pair))
     for column in "count", "weight", "frequency":
         if column in table:
             raise InputError(
@@ -211,14 +213,14 @@ def _read_envelopes(source: Source, allow_empty: bool) -> tuple[list[str], tuple
     names, envelopes = Names(), []
     for row in table:
         ends = []
-        for column in "sender", "receiver":
+        for column in columns:
             if twin := _other_spelling(name := row.text(column), list(names.numbers)):
                 raise row.error(f"{quoted(name)} is spelled {quoted(twin)} above.", column)
             ends.append(names.number(row, column))
             if len(names.numbers) > MAX_PEOPLE:
                 raise row.error(_too_many(list(names.numbers)), column)
         if ends[0] == ends[1]:
-            raise row.unexpected("receiver", "someone other than the sender")
+            raise row.unexpected(columns[1], "someone other than the sender")
         envelopes.append((ends[0], ends[1]))
     return list(names.numbers), tuple(envelopes)
 

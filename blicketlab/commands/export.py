@@ -16,7 +16,7 @@ def _sessions(count: int, mode: str) -> str:
 @click.argument("out", type=click.Path(path_type=Path))
 @_storage.data_option
 @_storage.database_option
-@click.option("--study", metavar="NAME", help="Only this study.")
+@click.option("--study", metavar="STUDY", help="Only this study, by its name or its file.")
 @click.option(
     "--include",
     type=click.Choice(["bots", "pilots"]),
@@ -37,10 +37,13 @@ def command(
     ids: Path | None,
 ) -> None:
     """Write answers and predictions as a Psych-DS folder."""
+    from blicketlab.experiments.study_file import load_study
     from blicketlab.server import exporting, recruiter_ids
 
     if ids and (ids.exists() or ids.resolve().is_relative_to(out.resolve())):
         raise InputError(f"--ids: expected a new file outside {out}, which is meant for sharing")
+    if study and study.lower().endswith(".toml"):
+        study = load_study(study).name
     url = _storage.database_url(data, database)
     modes = {"live", *(plural.removesuffix("s") for plural in include)}
     cores = os.cpu_count() or 1

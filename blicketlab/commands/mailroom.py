@@ -39,7 +39,8 @@ def command(
 ) -> None:
     """Infer how a company is organised from its mail.
 
-    FILE has the columns sender and receiver, one row per envelope, and at most seven people.
+    FILE has the columns sender and receiver (or from and to), one row per envelope, and at most
+    seven people.
     """
     from blicketlab.analysis.results.mailroom import learn_mailroom
 

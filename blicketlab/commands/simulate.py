@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import click
@@ -6,6 +7,11 @@ import click
 from blicketlab.commands import _storage
 from blicketlab.commands._shared import json_option, progress_bar
 from blicketlab.model_backend.errors import InputError
+
+
+def _server(url: str) -> str:
+    """The server's address, from that or from a link to a study or the dashboard."""
+    return re.sub(r"(?<!/)/(study/|dashboard\b(?![.-])).*", "", url)
 
 
 @click.command()
@@ -46,7 +52,7 @@ def command(
             from blicketlab.server.remote_bots import RemoteBots
 
             secret = _storage.given_secret("--url") or ""
-            totals = RemoteBots(url, secret, study, concurrency).play(bots, progress)
+            totals = RemoteBots(_server(url), secret, study, concurrency).play(bots, progress)
         else:
             database = _storage.database_url(data, None, create=True)
             totals = simulate_locally(database, study, bots, progress)

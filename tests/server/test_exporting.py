@@ -29,6 +29,8 @@ def test_the_command_says_what_it_left_out(cli, bots, tmp_path):
     result = cli("export", tmp_path, "--data", bots, "--include", "bots", "--study", "small")
     assert "Exported 3 bot sessions" in result.stdout and "Left out" not in result.stdout
     assert set(load_export(tmp_path).ratings["mode"]) == {"bot"}
+    by_file = ("--include", "bots", "--study", bots / "small.toml")
+    assert cli("export", tmp_path, "--data", bots, *by_file).stdout == result.stdout
 
 
 def test_mistakes_get_one_message_and_write_nothing(cli, bots, tmp_path):

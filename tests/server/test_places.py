@@ -56,7 +56,8 @@ def test_cells_refill_after_dropouts_late_returns_and_exclusions(lab):
 def test_pilots_and_bots_take_no_live_place(lab, cli, monkeypatch):
     monkeypatch.setenv("BLICKETLAB_TOKEN", SECRET)
     file = lab.data.parent / "tiny.toml"
-    result = cli("simulate", file, "--participants", 4, "--model", "guess", "--url", lab.url)
+    link = f"{lab.url}/study/tiny"
+    result = cli("simulate", file, "--participants", 4, "--model", "guess", "--url", link)
     assert result.exit_code == 0, result.output
     bots = lab.rows("sessions", study="tiny")
     assert {(row.mode, row.simulated_by) for row in bots} == {("bot", "guess")}

@@ -57,6 +57,12 @@ def test_mistakes_are_named(text, options, message):
         learn_mailroom(envelopes(text), **options)
 
 
+def test_from_and_to_are_the_sender_and_the_receiver():
+    table = envelopes("ab bc ac")
+    renamed = table.set_axis(["From", "To"], axis=1)[["To", "From"]]
+    assert learn_mailroom(renamed).to_dict() == learn_mailroom(table).to_dict()
+
+
 def test_a_column_of_counts_is_not_ignored():
     with pytest.raises(InputError, match="one row per envelope"):
         learn_mailroom(envelopes("ab bc").assign(Count=[5, 1]))

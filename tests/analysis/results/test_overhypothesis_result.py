@@ -82,7 +82,7 @@ def test_a_sampled_answer_says_so():
 @pytest.mark.parametrize(
     ("text", "words", "message"),
     [
-        ("kind,shape\na,b\n", [], "expected a header with the columns category"),
+        ("kind,shape\na,b\n", [], "expected a header with the column category"),
         ("category\na\n", [], "a column for each dimension"),
         ("category,shape\na,ring\n,star\n", [], "row 3"),
         ("category,shape\na,ring\nb,Ring\n", [], "nearly the same"),
