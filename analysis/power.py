@@ -7,6 +7,7 @@ then drawn from that pool.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from random import Random
 from typing import Any, NamedTuple
 
@@ -73,16 +74,36 @@ def power(
             pool = _pool(study, part, seed)
             if silent := [model for model in part.models if model not in pool.models]:
                 result.notes.append(f"No prediction about the test blocks: {', '.join(silent)}.")
+            alike = set(combinations(pool.models, 2))
             for kind, model in ((kind, model) for kind in kinds for model in pool.models):
                 progress(done := done + 1, total + 1)
                 random = Random(f"{seed}/{kind}/{model}")
                 bots = [BOTS[kind](model, random, noise) for _ in range(pool.size)]
-                scores = held_out(pool.answers(bots), pool.models).scores
+                answers = pool.answers(bots)
+                alike = {pair for pair in alike if _predict_alike(answers, *pair)}
+                scores = held_out(answers, pool.models).scores
                 generator = np.random.default_rng(random.getrandbits(64))
                 result.curves.append(curve(kind, model, scores, target, generator))
+            result.notes += [
+                f"{first} and {second} predict the same here, so no N tells them apart."
+                for first, second in sorted(alike)
+            ]
+            result.notes += _unscored(part, answers)
         except NotComputable as reason:
             result.notes.append(f"Power cannot be computed: {reason}.")
     return results
+
+
+def _predict_alike(answers: list[Answers], first: str, second: str) -> bool:
+    return all(np.allclose(one.rows[first], one.rows[second], 1e-3, 1e-6) for one in answers)
+
+
+def _unscored(part: Task, answers: list[Answers]) -> Iterator[str]:
+    scored = {name for one in answers for name in one.rows["condition"].unique()}
+    if lost := [name for name in condition_names(part) if name not in scored]:
+        yield f"Not scored, for having no test answer that every model predicts: {'; '.join(lost)}."
+        if part.design == "between":
+            yield "N counts only the participants of the other conditions."
 
 
 def curve(

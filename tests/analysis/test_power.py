@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ from statsmodels.stats.power import TTestPower
 
 from blicketlab.analysis import power
 from blicketlab.experiments.study_file import load_study
-from tests.small_studies import write_study
+from tests.analysis.cohorts import study_from
+from tests.small_studies import study_text, write_study
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +36,17 @@ def test_models_that_predict_alike_are_never_told_apart():
     scores = pd.DataFrame({"true": [-1.0, -2.0], "twin": [-1.0, -2.0], "constant": -9.0})
     curve = power.curve("matched", "true", scores, 0.8, np.random.default_rng(0))
     assert (curve.needed, max(curve.best), curve.individuals) == (None, 0, 0)
+
+
+def test_twin_models_and_unscored_conditions_are_named():
+    company = '[[parts]]\ntask = "mailroom"\ndrawings = [3]\n[[parts.conditions]]\nname = "silent"'
+    text = re.sub("training = .*", "", study_text("odd"), count=1)
+    study = study_from(f'{text}\n{company}\nlinks = "a>b b>c"\nemployees = ["d"]')
+    machine, mail = power.power(study, kinds=["matched"])
+    assert machine.notes[-2].endswith("every model predicts: secret-condition-0.")
+    assert mail.notes == [
+        "mailroom and fixed_cost predict the same here, so no N tells them apart."
+    ]
 
 
 def test_the_command_is_seeded_and_more_noise_costs_power(cli, tmp_path):
