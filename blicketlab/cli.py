@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import os
 import pkgutil
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -39,6 +41,10 @@ class _Commands(click.Group):
 @click.version_option(package_name="blicketlab")
 def main() -> None:
     """Run experiments on inductive learning, and Bayesian models of it."""
+    # Windows writes `> out.txt` in a code page that lacks Greek letters and most people's names.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        is_chosen = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
+        sys.stdout.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     # More than one BLAS thread makes our small matrices slower.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
