@@ -91,14 +91,14 @@ def _draw(state: State) -> View:
     by_model = result.predictions[focus]
     ours, alone = (f"{rate.mean:.0%}" for rate in list(by_model.values())[:2] if rate)
     figures = [
-        charts.density_chart(f"How often will {focus} activate it?", by_model),
+        charts.density_chart(f"How often will “{focus}” activate it?", by_model),
         charts.same_type_chart(result.objects, result.same_type),
         charts.rates_chart(result.names, list(result.predictions.values())),
     ]
     if result.posterior.best_sorts:
         figures.append(charts.sorts_chart(result.objects, result.posterior.best_sorts))
     answer = (
-        f"The learner expects {focus} to activate the machine on {ours} of trials."
+        f"The learner expects block “{focus}” to activate the machine on {ours} of trials."
         f" Without types it would expect {alone}."
     )
     return View(answer, figures)

@@ -157,7 +157,7 @@ def best_models(
     each = scores.assign(best=best).reset_index()
     if sample.mode == "bot":
         each = each.merge(sample.usable[["session", "simulated_by"]], on="session")
-        each["followed"] = [followed_model(name, part) for name in each["simulated_by"]]
+        each["followed"] = [followed_model(name, part) for name in each["simulated_by"].fillna("")]
         yield Text(_recovery(each, [*models, BASELINE]))
     caption = "Each participant's held-out log likelihoods."
     yield Table(f"held-out{suffix}", caption, each, folded=True)

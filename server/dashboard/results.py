@@ -13,7 +13,7 @@ from blicketlab.server.model_process import ModelFailure, ModelProcess
 from blicketlab.server.refusal import Refusal
 from blicketlab.server.storage.log import count_sessions
 
-MODES = {"live": "People", "pilot": "Pilots", "bot": "Bots"}
+MODES = {"live": "Live", "pilot": "Pilots", "bot": "Simulated"}
 
 blueprint = Blueprint("results", __name__)
 # Apart from the participants' models, and from each other: a download can take a while.
@@ -57,8 +57,10 @@ def _telling(name: str, mode: str, what: str) -> Callable[[int], None]:
 @blueprint.get("/api/results/view")
 def view() -> Response:
     name, mode = _chosen()
+    stored = read(count_sessions)
+    counts = {one: stored.get((name, one), 0) for one in MODES}
     reply = _viewer.call(
-        _view, current_lab().url, name, mode, progress=_telling(name, mode, "view")
+        _view, current_lab().url, name, mode, counts, progress=_telling(name, mode, "view")
     )
     return Response(reply, mimetype="application/json")
 
@@ -89,10 +91,12 @@ def _chunks(file: Path) -> Iterator[bytes]:
 
 
 # These two run in a child process, and spare the web process the imports.
-def _view(url: str, name: str, mode: str, progress: Callable[[int], None]) -> bytes:
+def _view(
+    url: str, name: str, mode: str, counts: dict[str, int], progress: Callable[[int], None]
+) -> bytes:
     from blicketlab.server.group_view import group_view
 
-    return orjson.dumps(group_view(url, name, mode, progress))
+    return orjson.dumps(group_view(url, name, mode, progress) | {"counts": counts})
 
 
 def _pack(

@@ -38,8 +38,9 @@ async function show(html) {
 const update = latest(async () => {
   const began = performance.now();
   try {
-    const { html, playing } = await api(`results/view?${new URLSearchParams({ study, mode })}`);
+    const { html, playing, counts } = await api(`results/view?${new URLSearchParams({ study, mode })}`);
     notice("results");
+    for (const tab of document.querySelectorAll("[data-count]")) tab.textContent = counts[tab.dataset.count];
     results.hidden = !html;
     document.getElementById("nothing").hidden = Boolean(html);
     const waiting = playing ? ` ${playing} under way will be added.` : "";

@@ -88,7 +88,8 @@ export function showResult(target, view, Plotly, onChoice) {
     ...(doubts.length ? [make("p", { className: "notice" }, doubts.join(" "))] : []),
     table(view.headings, view.forms.map((form, place) => [buttons[place], ...form.cells]), 1),
     note("Choose a form to see its best structure. A score is a log probability: 3 nats are odds " +
-      "of 20 to 1. A restart is an independent search, and agrees if it reached the same score."),
+      "of 20 to 1. A restart is an independent search, and agrees if it reached the same score. " +
+      "None does if the best structure came later, from further work or from another form's."),
     note(`${view.about} ${view.settings}`),
   );
   const aside = [ranking, ...view.newcomers.map((text) => card("A new entity", scrolling(make("pre", {}, text))))];

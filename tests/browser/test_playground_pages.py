@@ -59,7 +59,7 @@ def test_blocks_can_be_added_and_a_mistake_is_explained(page, server, expected_e
     expected_errors.append("status of 422")
     answer = visit(page, server, "schema")
     page.get_by_role("button", name="Features").click()
-    expect(answer).to_contain_text("o+ to activate the machine on 73%")
+    expect(answer).to_contain_text("“o+” to activate the machine on 73%")
     page.get_by_role("button", name="Add block").click()
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text(MARKUP)

@@ -29,7 +29,7 @@ def test_the_report_works_alone_and_offline(new_page, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.rename(tmp_path / "alone.html").as_uri())
     expect(page.locator("body[data-drawn]")).to_be_attached()
-    assert requests == [page.url] and page.title() == "Results: tour (bots)"
+    assert requests == [page.url] and page.title() == "Results: tour (simulated)"
 
     figures = page.locator("figure")
     assert figures.count() == page.locator("figure svg >> text=SIMULATED").count() > 4
@@ -66,4 +66,7 @@ def test_the_dashboard_follows_the_study_and_offers_downloads(page, serve, tmp_p
 
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    cue = "frame => getComputedStyle(frame, '::before').content"
+    assert "Scroll sideways" in page.locator("figure .frame").first.evaluate(cue)
+    expect(page.get_by_role("link", name="Live (2)")).to_be_visible()
     assert "Traceback" not in server.log.read_text()

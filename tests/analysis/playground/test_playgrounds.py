@@ -27,8 +27,8 @@ def drawn(playground, state, **settings):
 @pytest.mark.parametrize(
     ("playground", "name", "settings", "answer"),
     [
-        (SCHEMA, "Features", {}, "o+ to activate the machine on 73%"),
-        (SCHEMA, "Features", {"focus": "o-"}, "o- to activate the machine on 27%"),
+        (SCHEMA, "Features", {}, "“o+” to activate the machine on 73%"),
+        (SCHEMA, "Features", {"focus": "o-"}, "“o-” to activate the machine on 27%"),
         (MAILROOM, "Chain", {"complete": True}, "“chain”, at 69%"),
         (MAILROOM, "Chain", {"complete": True, "costs": "3, as in the thesis"}, "red”, at 72%"),
         (OVERHYPOTHESIS, "Barratos", {}, "brown 99%, obese 39%"),
