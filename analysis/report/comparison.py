@@ -170,4 +170,6 @@ def _recovery(each: pd.DataFrame, compared: Sequence[str]) -> str:
         return f"{told} No such model is compared here."
     right = int(np.sum(each["best"] == truth))
     others = " whose model is compared here" * (findable < len(each))
-    return f"{told} A bot's own model comes out best for {right:,} of {findable:,}{others}."
+    ties = int(np.sum(each["best"] == TIE))
+    tied = f" For {ties:,} the best models tie." * bool(ties)
+    return f"{told} A bot's own model comes out best for {right:,} of {findable:,}{others}.{tied}"

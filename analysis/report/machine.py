@@ -73,9 +73,14 @@ def _comparison(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
         )
     tested = rows[rows["tested"]]
     always = [model for model in models if tested[model].notna().all()]
-    omitted = _omitted(part, tested, answers.rows, models)
-    if omitted:
-        yield Text(omitted, "caveat")
+    omitted = tested["condition"].nunique() > answers.rows["condition"].nunique()
+    if reasons := list(_unscored(part, rows, answers.rows, models)):
+        caveat = (
+            f"The comparison of all the models uses {answers.rows['session'].nunique():,} of "
+            f"{counted(len(sample.usable), 'participant')}, and no answer from {in_words(reasons)}."
+        )
+        remedy = " The tables on all the test blocks leave out such models instead."
+        yield Text(caveat + remedy * omitted, "caveat")
     about = "test blocks only, where every model has a prediction"
     main = comparison.items(about, answers.rows, ITEM, models, rescale=not counts)
     unit, limits = ("count", (0, 100)) if counts else ("rating", (1, 7))
@@ -104,25 +109,16 @@ def _comparison(sample: Sample, part: MachineTask, rows: pd.DataFrame) -> Iterat
         yield from comparison.best_models(sample, part, everything, always, how, "-all-tests")
 
 
-def _omitted(
-    part: MachineTask, tested: pd.DataFrame, kept: pd.DataFrame, models: list[str]
-) -> str | None:
-    """Names the conditions that the main comparison loses whole, and the models to blame."""
-    reasons = []
-    for name in condition_names(part):
-        own = tested[tested["condition"] == name]
-        if len(own) and not (kept["condition"] == name).any():
-            silent = [model for model in models if own[model].isna().all()]
-            why = f"no prediction from {in_words(silent)}" if silent else "no shared prediction"
-            reasons.append(f"“{name}” ({why})")
-    if not reasons:
-        return None
-    return (
-        f"The comparison of all the models uses {kept['session'].nunique():,} of "
-        f"{counted(tested['session'].nunique(), 'participant')}, and no answer from "
-        f"{in_words(reasons)}. The tables on all the test blocks include those answers, and leave "
-        "out such models instead."
-    )
+def _unscored(
+    part: MachineTask, rows: pd.DataFrame, kept: pd.DataFrame, models: list[str]
+) -> Iterator[str]:
+    """Each condition that was run but that the main comparison loses whole, and why."""
+    lost = set(rows["condition"]) - set(kept["condition"])
+    for name in filter(lost.__contains__, condition_names(part)):
+        own = rows[rows["tested"] & (rows["condition"] == name)]
+        silent = [model for model in models if own[model].isna().all()]
+        why = f"no prediction from {in_words(silent)}" if silent else "no shared prediction"
+        yield f"“{name}” ({why if len(own) else 'no test block'})"
 
 
 def _against_published(sample: Sample, tested: pd.DataFrame) -> Table:

@@ -182,6 +182,12 @@ def test_a_condition_that_one_model_cannot_predict_is_named_and_still_analysed(t
     assert "tried up to 1 training block and then 1 test block in" in report.text
 
 
+def test_a_condition_without_a_test_is_named(tmp_path):
+    text = re.sub("test = .*", "", study_text("untested"), count=1)
+    told = Report(tmp_path, bots(study_from(text), 4)).text
+    assert "2 of 4 participants, and no answer from “secret-condition-0” (no test block)" in told
+
+
 def test_each_part_has_its_own_files_and_its_bots_own_model(tmp_path):
     report = Report(tmp_path, bots(TOUR, 2))
     for number, part in enumerate(TOUR.parts, 1):
