@@ -45,6 +45,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         is_chosen = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
         sys.stdout.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not take α
+        sys.stdout.reconfigure(encoding="utf-8")
     # More than one BLAS thread makes our small matrices slower.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")

@@ -12,9 +12,21 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _can_cache() -> bool:
+    """Not if both the package and the user's home are read-only, as for many a service."""
+    try:
+        numba.njit(cache=True)(_can_cache)
+    except RuntimeError:
+        return False
+    return True
+
+
+_CAN_CACHE = _can_cache()
+
+
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` with the disk cache on and the GIL released."""
-    defaults: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+    defaults: dict[str, Any] = {"cache": _CAN_CACHE, "nogil": True, "error_model": "numpy"}
     return cast("Callable[[Function], Function]", numba.njit(**defaults | options))
 
 
@@ -34,7 +46,8 @@ class _CompileNotice(event.Listener):
         ours = started.data["dispatcher"].py_func.__module__.startswith("blicketlab")
         if ours and not self.announced:
             self.announced = True
-            logging.getLogger("blicketlab").warning("Compiling the model. This happens only once.")
+            once = "This happens only once." if _CAN_CACHE else "Set NUMBA_CACHE_DIR to keep it."
+            logging.getLogger("blicketlab").warning("Compiling the model. %s", once)
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -4,7 +4,18 @@ import re
 from itertools import pairwise
 from typing import Annotated, TypeVar
 
-from flask import Blueprint, Response, abort, current_app, render_template, request, send_file
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    current_app,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, Field, ValidationError
 
 from blicketlab.experiments.step import Json
@@ -46,6 +57,11 @@ def _key() -> str:
     if not match:
         raise Refusal(401, "unknown_key", "Expected the header Authorization: Bearer KEY.")
     return match[1]
+
+
+@blueprint.get("/")
+def front_door() -> ResponseReturnValue:
+    return redirect(url_for("dashboard.home"))
 
 
 @blueprint.get("/healthz")

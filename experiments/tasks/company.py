@@ -68,7 +68,9 @@ DRAWINGS = Table(
             "system", "text", "Its links, lettered alike for drawings that differ only in labels"
         ),
         Column("forms", "text", "The forms that it is an instance of"),
-        Column("consistent", "boolean", "Whether one of them is the training company's form"),
+        Column(
+            "consistent", "boolean", "Whether one is the training company's form, if it has one"
+        ),
         Column("is_copy", "boolean", "Whether it is the training company plus unlinked people"),
         _PASSED,
         *_BY_MODEL,
@@ -212,8 +214,13 @@ class Test(GiveLinks):
         return self._send(self.office.links ^ slips)
 
     def preview(self) -> str:
+        from blicketlab.model_backend.mailroom.learner import forms_of
+
         forms = sorted(self.belief().forms.items(), key=lambda entry: -entry[1])
-        return "at the test: " + ", ".join(f"{form} {chance:.3f}" for form, chance in forms[:3])
+        line = "at the test: " + ", ".join(f"{form} {chance:.3f}" for form, chance in forms[:3])
+        if self.office.form not in (None, *forms_of(self.company.size, self.office.links)):
+            line += f". Note: these links do not have the form {self.office.form}."
+        return line
 
 
 @dataclass(eq=False)

@@ -133,7 +133,8 @@ class Mailroom(Task):
         names = [pool[(first + person) % len(pool)] for person in range(len(roles))]
         seats = shuffled(range(size), random) + shuffled(range(size, len(roles)), random)
         links = frozenset(condition.numbered(condition.links))
-        return Office(roles, names, seats, links, condition.form, self.model)
+        form = None if condition.form == "unstructured" else condition.form  # nothing to fit
+        return Office(roles, names, seats, links, form, self.model)
 
     def _learn(
         self, office: Office, size: int, random: Random

@@ -65,12 +65,13 @@ class RatePrediction:
 
         For plotting: the quadrature nodes are smoothed just enough not to show as ripples.
         """
+        from scipy.special import ndtr  # only charts need it, and it is slow to import
+
         # Nodes are about evenly spaced in arcsin √rate, and so is the smoothing.
         angles = np.arcsin(np.sqrt(RATES))
-        width = 0.28 / math.sqrt(100 + self._trials)
+        width = 0.45 / math.sqrt(100 + self._trials)
         held = np.flatnonzero(self._weights > 1e-7)
-        # The share of each node below each inner edge, by the logistic curve.
-        below = 0.5 + 0.5 * np.tanh((angles[4:-1:4, None] - angles[held]) / (2 * width))
+        below = ndtr((angles[4:-1:4, None] - angles[held]) / width)  # each node, each inner edge
         weights = self._weights[held].astype(float)
         masses = np.diff(below @ (weights / weights.sum()), prepend=0.0, append=1.0)
         return RATES[2::4].round(3).tolist(), (100 * np.maximum(masses, 0.0)).tolist()

@@ -135,3 +135,12 @@ def test_a_seed_draws_what_it_always_drew():
         "mailroom-newcomers": 1896273825,
     }
     assert {name: drawn_from_the_seed(name) for name in checksums} == checksums
+
+
+def test_a_drawing_is_neither_consistent_nor_inconsistent_with_no_form():
+    verdicts = {}
+    for condition, steps in by_condition("mailroom-newcomers", 0).items():
+        drawing = next(step for step in steps if step.kind == "draw")
+        table, cells = next(drawing.rows({"system": "", "forms": ["chain"], "chances": [0, 0, 0]}))
+        verdicts[condition] = cells[[column.name for column in table.columns].index("consistent")]
+    assert (verdicts["chain"], verdicts["order"], verdicts["random"]) == (True, False, None)

@@ -85,3 +85,10 @@ def test_new_wording_keeps_the_design_and_new_stimuli_do_not(tmp_path):
     changed = load_study(write_study(tmp_path, "s", activations=3))
     assert (reworded.design == first.design, reworded.version == first.version) == (True, False)
     assert changed.design != first.design
+
+
+def test_check_notices_links_that_lack_their_stated_form(cli, tmp_path):
+    assert "do not have the form" not in cli("check", "mailroom-transfer").stdout
+    cli("new", file := tmp_path / "study.toml", "--from", "tour")
+    file.write_text(file.read_text("utf-8").replace("b>c c>a", "b>c"), "utf-8")
+    assert "do not have the form ring" in cli("check", file).stdout

@@ -119,6 +119,7 @@ def test_free_text_is_kept_letter_for_letter_and_restored_as_a_draft(lab):
 def test_a_visit_to_the_page_takes_no_place(lab):
     before = len(lab.rows("sessions"))
     assert lab.request("GET", "/study/plain").status == 200
+    assert lab.request("GET", "/", redirect=False).headers["Location"] == "/dashboard"
     assert lab.request("GET", "/study/absent").status == 404
     assert Visitor(lab, "absent").enter().json()["error"] == "unknown_study"
     assert len(lab.rows("sessions")) == before

@@ -7,6 +7,7 @@ from tests.servers import SECRET, Visitor, dashboard_socket, route_table, signed
 from tests.small_studies import play, write_study
 
 OPEN_TO_ALL = {
+    "/",
     "/healthz",
     "/study/<name>",
     "/static/<path:filename>",
