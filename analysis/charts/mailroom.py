@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from blicketlab.analysis.charts.mailroom_layout import lay_out
 from blicketlab.analysis.charts.style import (
     INK,
     MODEL,
@@ -24,7 +25,7 @@ _FORM_COLOURS = dict(
 _FORM_DASHES = dict(
     zip(FORMS, ("solid", "solid", "dash", "dashdot", "longdash", "dot"), strict=True)
 )
-_PANEL = 3.2  # The side of one drawing's square, in which people lie within 1 of the centre.
+_PANEL = 3.2  # The side of one drawing's square, in which people lie about the centre.
 _PANEL_PIXELS = 190
 
 
@@ -36,7 +37,7 @@ class Drawing(NamedTuple):
     caption: str = ""
     colour: str = MODEL
     names: Sequence[str] | None = None
-    places: Sequence[complex] | None = None  # within 1 of 0 each way; else laid out by the links
+    places: Sequence[complex] | None = None  # about 0, as from `lay_out`, the default
 
 
 def forms_chart(forms: Mapping[str, float]) -> Chart:
@@ -133,7 +134,8 @@ def systems_chart(title: str, drawings: Sequence[Drawing], columns: int = 4) -> 
     for index, drawing in enumerate(drawings):
         row, column = divmod(index, columns)
         centre = complex(column, -row) * _PANEL
-        places = [centre + place for place in drawing.places or _places(drawing)]
+        own = drawing.places or lay_out(drawing.size, drawing.links)
+        places = [centre + place for place in own]
         traces.append(_people(drawing, places))
         annotations += _arrows(drawing, places)
         caption = {"x": centre.real, "y": centre.imag - 1.5, "text": plain(drawing.caption)}
@@ -193,38 +195,3 @@ def _arrows(drawing: Drawing, places: list[complex]) -> Iterator[dict[str, Any]]
                 "standoff": gap,
                 "startstandoff": gap,
             }
-
-
-def _places(drawing: Drawing) -> list[complex]:
-    """A branching tree hangs from its root. Anything else goes on a circle, along its links."""
-    receivers = [sorted(b for a, b in drawing.links if a == one) for one in range(drawing.size)]
-    senders = [sum(one in sent for sent in receivers) for one in range(drawing.size)]
-    depths: dict[int, int] = {}
-
-    def visit(person: int, depth: int) -> None:
-        if person not in depths:
-            depths[person] = depth
-            for receiver in sorted(receivers[person], key=senders.__getitem__):
-                visit(receiver, depth + 1)
-
-    starts = sorted(range(drawing.size), key=lambda one: (not receivers[one], senders[one]))
-    for person in starts:
-        visit(person, 0)
-    roots = [person for person, depth in depths.items() if depth == 0]
-    if len(drawing.links) + len(roots) == drawing.size and max(map(len, receivers)) > 1:
-        return _tree_places(depths, receivers)
-    turn = {person: math.tau * place / drawing.size for place, person in enumerate(depths)}
-    return [complex(math.sin(turn[one]), math.cos(turn[one])) for one in range(drawing.size)]
-
-
-def _tree_places(depths: dict[int, int], children: list[list[int]]) -> list[complex]:
-    """`depths` is in depth-first order. Leaves are evenly spaced, under the middle of a parent."""
-    leaves = [person for person in depths if not children[person]]
-    across = {leaf: 2 * place / (len(leaves) - 1) - 1 for place, leaf in enumerate(leaves)}
-    for person in reversed(depths):
-        if children[person]:
-            across[person] = sum(across[child] for child in children[person]) / len(
-                children[person]
-            )
-    deepest = max(depths.values())
-    return [complex(across[one], 1 - 2 * depths[one] / deepest) for one in range(len(depths))]

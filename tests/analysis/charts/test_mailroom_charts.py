@@ -1,11 +1,12 @@
 import json
-from itertools import permutations
+from itertools import combinations, pairwise, permutations
 
 from hypothesis import given
 from hypothesis import strategies as st
 from plotly.graph_objects import Figure
 
 from blicketlab.analysis.charts import mailroom as charts
+from blicketlab.analysis.charts.mailroom_layout import lay_out
 from blicketlab.model_backend.mailroom.parameters import FORMS
 
 
@@ -15,6 +16,21 @@ def test_any_system_is_drawn_with_each_person_in_their_own_place(links):
     people = drawn["data"][0]
     assert len(set(zip(people["x"], people["y"], strict=True))) == 5
     assert len(drawn["layout"]["annotations"]) == len(set(map(frozenset, links))) + 1
+
+
+@given(st.integers(3, 7).flatmap(lambda size: st.permutations(range(size))))
+def test_chains_and_orders_run_from_left_to_right_and_only_a_ring_closes(people):
+    size, chain = len(people), list(pairwise(people))
+    for links in (chain, list(combinations(people, 2))):
+        places = lay_out(size, links)
+        assert all(places[a].real < places[b].real for a, b in links)
+    ring = lay_out(size, [*chain, (people[-1], people[0])])
+    assert {round(abs(place), 9) for place in ring} == {1}
+
+
+def test_groups_in_a_chain_stand_in_layers():
+    heights = [place.imag for place in lay_out(4, [(0, 2), (1, 2), (2, 3)])]
+    assert heights == [1, 1, 0, -1]
 
 
 def test_charts_are_valid_and_names_stay_text():
