@@ -94,7 +94,9 @@ def _layered(layers: list[list[int]]) -> dict[int, complex]:
         for one, side in zip(layer, _spread(len(layer)), strict=True):
             aside = side * (len(layer) - 1) / max(widest - 1, 2)
             places[one] = (
-                complex(_HALF_WIDTH * along, -aside) if sideways else complex(aside, -along)
+                complex(_HALF_WIDTH * along, -aside)
+                if sideways
+                else complex(_HALF_WIDTH * aside, -along)
             )
     return places
 

@@ -27,9 +27,11 @@ def learning_chart(
     if answers:
         lines.append(_line("person", answers, {"color": PEOPLE, "width": 2.5}, 9))
     trials = max((max(curve) for curve in curves.values() if curve), default=0)
+    wait = {"text": "The curves grow<br>with each press of GO.", "showarrow": False}
     return chart(
         plain(title),
         lines,
+        annotations=[] if trials else [wait | {"x": 1.6, "y": 62, "bgcolor": "white"}],
         xaxis=axis("Trials seen", range=[-0.3, max(trials, 3) + 0.3], dtick=1 + trials // 12),
         yaxis=axis("Expected in 100", range=[-5, 105], dtick=25),
         showlegend=True,
@@ -83,7 +85,7 @@ def chances_chart(title: str, chances: Mapping[str, float]) -> Chart:
         "textposition": "outside",
         "hoverinfo": "x+y",
     }
-    yaxis = axis("Chance", range=[0, 1.2 * max(chances.values()) or 1])
+    yaxis = axis("Chance", range=[0, 1.2 * max(chances.values()) or 1], exponentformat="e")
     return chart(plain(title), [bars], xaxis=axis("Model"), yaxis=yaxis, showlegend=False)
 
 
@@ -124,13 +126,6 @@ def predicted_links_chart(
         yaxis=axis("Link", type="category", autorange="reversed", showgrid=False, dtick=1),
         height=90 + 17 * len(links),
     )
-
-
-def pending_chart(title: str, reason: str) -> Chart:
-    """Holds the place of a chart that has nothing to show yet."""
-    note = {"text": plain(reason), "showarrow": False, "xref": "paper", "yref": "paper"}
-    hidden = {"visible": False}
-    return chart(plain(title), [], annotations=[note], xaxis=hidden, yaxis=hidden)
 
 
 def values_chart(

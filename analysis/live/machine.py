@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 
 from blicketlab.analysis.charts import schema as charts
-from blicketlab.analysis.charts.session import arrangement_chart, learning_chart, pending_chart
+from blicketlab.analysis.charts.session import arrangement_chart, learning_chart
 from blicketlab.analysis.charts.style import Chart
 from blicketlab.analysis.live.narration import block_name
 from blicketlab.analysis.live.panel import Panel, Seen
@@ -79,7 +79,8 @@ def panels(episode: Episode) -> Iterator[Panel]:
         )
     elif turns and not _asks_for_counts(episode):
         yield _learning_panel(turns, episode)
-    yield Panel("same_type", "Blocks of one type work alike.", partial(_same_type, now))
+    if len(now.evidence.counts) > 1:
+        yield Panel("same_type", "Blocks of one type work alike.", partial(_same_type, now))
 
 
 def _asks_for_counts(episode: Episode) -> bool:
@@ -87,7 +88,8 @@ def _asks_for_counts(episode: Episode) -> bool:
 
 
 def _density(step: AtMachine) -> Chart:
-    return charts.density_chart(f"How often will {block_name(step.turn)} work?", step.predictions())
+    asked = "Will" if step.turn.row is None else "How often will"  # so that the title fits
+    return charts.density_chart(f"{asked} {block_name(step.turn)} work?", step.predictions())
 
 
 def _judgment_panel(turns: list[AtMachine], episode: Episode) -> Panel:
@@ -133,8 +135,6 @@ def _learning_panel(turns: list[AtMachine], episode: Episode) -> Panel:
 
 def _same_type(step: OnBench) -> Chart:
     names = step.bench.names[: len(step.evidence.counts)]
-    if len(names) < 2:
-        return pending_chart("Which share a type?", "This needs two blocks.")
     return charts.same_type_chart(names, _posterior(step.evidence, step.bench.parameters).same_type)
 
 
