@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from string import ascii_uppercase
 
 from blicketlab.experiments import asides, procedure
 from blicketlab.experiments.step import Json, Step
@@ -117,7 +118,8 @@ def _task_action(step: Step) -> str:
         case company.Test():
             return f"{'Passed' if step.passed else 'Failed'} the test: {_arrows(step, step.given)}"
         case company.Draw():
-            return f"Drew {company.lettered(step.given) or 'no links'}"
+            drawn = (f"{ascii_uppercase[a]}→{ascii_uppercase[b]}" for a, b in sorted(step.given))
+            return f"Drew {', '.join(drawn) or 'no links'}"
         case company.PredictNewcomers():
             return f"Predicted {_arrows(step, step.given)}"
     return f"{step.kind} {_fields(answer.model_dump(mode='json'))}".strip()

@@ -16,6 +16,8 @@ from blicketlab.experiments.records import Event
 from blicketlab.experiments.run import Run
 from blicketlab.experiments.step import Json
 from blicketlab.experiments.study import Study
+from blicketlab.experiments.tasks.company import Observe
+from blicketlab.experiments.tasks.machine import Press
 from blicketlab.model_backend.errors import InputError
 from blicketlab.server.dashboard.access import announce, in_thread
 from blicketlab.server.lab import current_lab
@@ -103,12 +105,15 @@ def _checked_cell(study: Study, cell: int) -> int:
 
 
 def _screens(study: Study, cell: int, seed: int) -> list[Screen]:
+    """The screens to jump to. Of a run of presses or envelopes, only the first is one."""
+    steps = list(walk(study, cell, seed))
     texts = {c.name: part.text for part in study.parts for c in part.conditions}
     screens = [
         Screen(skip, name, narration.screen(step, texts.get(name, {})), isinstance(step, Read))
-        for skip, (name, step) in enumerate(walk(study, cell, seed))
+        for skip, (name, step) in enumerate(steps)
+        if not (isinstance(step, Press | Observe) and step.number > 1)
     ]
-    return [*screens, Screen(len(screens), None, narration.screen(None, {}), True)]
+    return [*screens, Screen(len(steps), None, narration.screen(None, {}), True)]
 
 
 def _skip(study: Study, cell: int, seed: int, steps: int) -> tuple[Run, list[Event]]:

@@ -143,6 +143,13 @@ def test_an_unfinished_drawing_is_shown_if_it_is_one(draft, people):
     assert colours.count(PEOPLE) == people
 
 
+def test_a_drawing_is_told_in_capitals_and_arrows():
+    seq = seqs("tour", "draw")[0]
+    event = Event(seq, "draw", {"links": [[1, 0], [2, 1]]}, None, 0.0)
+    shown = view(transcript_of("tour", [*events_of("tour")[: seq - 1], event]), seq)
+    assert shown["actions"][0]["text"] == "Drew B→A, C→B"
+
+
 def test_each_newcomer_has_the_persons_links_beside_three_models():
     seq = seqs("mailroom-newcomers", "predict")[0]
     drawn = charts(view(transcript_of("mailroom-newcomers"), seq))
