@@ -130,7 +130,8 @@ def newcomer_chart(
 
 def systems_chart(title: str, drawings: Sequence[Drawing], columns: int = 4) -> Chart:
     """Systems side by side, in rows of `columns`. The title is plain text."""
-    traces, annotations = [], []
+    traces = []
+    annotations: list[dict[str, Any]] = []
     for index, drawing in enumerate(drawings):
         row, column = divmod(index, columns)
         centre = complex(column, -row) * _PANEL
