@@ -41,10 +41,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="blicketlab")
 def main() -> None:
     """Run experiments on inductive learning, and Bayesian models of it."""
-    # Windows writes `> out.txt` in a code page that lacks Greek letters and most people's names.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        is_chosen = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
-        sys.stdout.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not take α
         sys.stdout.reconfigure(encoding="utf-8")
     # More than one BLAS thread makes our small matrices slower.
