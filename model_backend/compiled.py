@@ -46,7 +46,9 @@ class _CompileNotice(event.Listener):
         ours = started.data["dispatcher"].py_func.__module__.startswith("blicketlab")
         if ours and not self.announced:
             self.announced = True
-            once = "This happens only once." if _CAN_CACHE else "Set NUMBA_CACHE_DIR to keep it."
+            once = (
+                "This happens once per model." if _CAN_CACHE else "Set NUMBA_CACHE_DIR to keep it."
+            )
             logging.getLogger("blicketlab").warning("Compiling the model. %s", once)
 
     def on_end(self, ended: event.Event) -> None:

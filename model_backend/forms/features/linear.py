@@ -16,12 +16,12 @@ from blicketlab.model_backend.compiled import kernel
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
-_FAST = {"reassoc", "contract", "nsz", "arcp"}  # vectorise sums, but keep NaN and infinity
-entry = kernel(fastmath=_FAST, no_cfunc_wrapper=True)
+# No fastmath: with it, a kernel fresh from the compiler rounds unlike the same one from the cache.
+entry = kernel(no_cfunc_wrapper=True)
 # For kernels that only other kernels call: without wrappers they compile much faster.
-inner = kernel(fastmath=_FAST, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+inner = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True)
 # For those that also allocate nothing. Counting references to arrays took half of all the time.
-leaf = kernel(fastmath=_FAST, no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False)
+leaf = kernel(no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False)
 # numba compiles a kernel again for each literal that it is called with, unless wrapped in this.
 variable = cast("Callable[[int], int]", np.int64)
 
