@@ -1,7 +1,6 @@
 """The application factory, and the server that runs it."""
 
 import gc
-import logging
 import mimetypes
 import socket
 from pathlib import Path
@@ -11,19 +10,14 @@ from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_socketio import SocketIO
 from gevent.pywsgi import WSGIHandler, WSGIServer
-from sqlalchemy.exc import SQLAlchemyError
-from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from blicketlab.model_backend.errors import InputError
 from blicketlab.server import dashboard, participant, remote_bots
 from blicketlab.server.lab import Lab, Settings, current_lab
-from blicketlab.server.model_process import ModelFailure
 from blicketlab.server.news import CHANNEL
-from blicketlab.server.refusal import Refusal
+from blicketlab.server.protocol import EXPLAINED, MAX_BODY_BYTES, as_refusal, in_front_of
 from blicketlab.server.security import Guard
 
-MAX_BODY_BYTES = 256 * 1024
 _ROOT = Path(__file__).resolve().parent.parent  # the clone, or the installed package
 
 
@@ -45,40 +39,23 @@ def create_app(settings: Settings) -> Flask:
         max_http_buffer_size=MAX_BODY_BYTES,
     )
     socketio.on_event("connect", guard.allows_socket)
-    app.extensions["lab"] = Lab(settings, socketio)
+    app.extensions["lab"] = lab = Lab(settings, socketio)
     app.register_blueprint(participant.blueprint)
     app.register_blueprint(remote_bots.blueprint)
     dashboard.register(app, socketio)
-    for kind in (Refusal, InputError, ModelFailure, SQLAlchemyError, HTTPException):
+    for kind in EXPLAINED:
         app.register_error_handler(kind, _explain)
-    if settings.behind_proxy:
-        app.wsgi_app = ProxyFix(app.wsgi_app, x_host=1, x_prefix=1)  # type: ignore[method-assign]
+    pages = ProxyFix(app.wsgi_app, x_host=1, x_prefix=1) if settings.behind_proxy else app.wsgi_app
+    app.wsgi_app = in_front_of(pages, lab)  # type: ignore[assignment,method-assign]
     return app
 
 
 def _explain(error: Exception) -> ResponseReturnValue:
     """JSON for scripts, and a page for people."""
-    refusal = _as_refusal(error)
+    refusal = as_refusal(error, current_lab().news)
     if "/api/" in request.path:
         return refusal.body, refusal.status
     return render_template("error.html", message=str(refusal)), refusal.status
-
-
-def _as_refusal(error: Exception) -> Refusal:
-    match error:
-        case Refusal():
-            return error
-        case HTTPException():
-            code = "too_large" if error.code == 413 else error.name.lower().replace(" ", "_")
-            return Refusal(error.code or 500, code, error.description or error.name)
-        case InputError():
-            return Refusal(422, "invalid", str(error))
-        case ModelFailure():
-            return Refusal(503, "model_failed", str(error))
-    cause = str(getattr(error, "orig", error)).partition("\n")[0]  # later lines may quote a row
-    logging.getLogger("blicketlab").error("The database failed: %s", cause)
-    current_lab().news.alarm("database", f"Answers could not be saved: {cause}")
-    return Refusal(503, "not_saved", "The database is not available. Try again.")
 
 
 class _Handler(WSGIHandler):

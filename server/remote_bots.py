@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import orjson
 import urllib3
-from flask import Blueprint
+from flask import Blueprint, request
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
@@ -19,7 +19,7 @@ from blicketlab.experiments.step import Json
 from blicketlab.experiments.study import Study
 from blicketlab.model_backend.errors import InputError
 from blicketlab.server.lab import current_lab
-from blicketlab.server.participant import KEY_PATTERN, parse_body
+from blicketlab.server.protocol import KEY_PATTERN, parse_body
 from blicketlab.server.refusal import Refusal
 from blicketlab.server.storage import sessions
 
@@ -39,7 +39,7 @@ class BotRequest(BaseModel):
 @blueprint.post("/dashboard/api/bots")
 def start_bot() -> Json:
     """Unlike a person, a bot is told its cell: it needs the state machine to answer."""
-    lab, wanted = current_lab(), parse_body(BotRequest)
+    lab, wanted = current_lab(), parse_body(BotRequest, request.get_data())
     study = lab.studies.get(wanted.study)
     if study is None or study.version != wanted.version:
         offers = "another version of" if study else "no study called"

@@ -21,7 +21,7 @@ _POLICY = (
     "frame-src 'self'; frame-ancestors 'self'; form-action 'self'; base-uri 'none'; "
     "style-src 'self'"
 )
-_HEADERS = [("Referrer-Policy", "no-referrer"), ("X-Content-Type-Options", "nosniff")]
+HEADERS = [("Referrer-Policy", "no-referrer"), ("X-Content-Type-Options", "nosniff")]
 
 
 def is_public(endpoint: str | None) -> bool:
@@ -35,11 +35,6 @@ class _Cookie(SecureCookieSessionInterface):
 
     def get_cookie_path(self, app: Flask) -> str:
         return request.script_root or "/"
-
-    def open_session(self, app: Flask, incoming: Any) -> Any:
-        if incoming.path.startswith("/api/"):  # participants have no cookie: spare them the cost
-            return None
-        return super().open_session(app, incoming)
 
 
 class Guard:
@@ -113,7 +108,7 @@ class Guard:
 
 def _add_headers(response: Response) -> Response:
     headers = response.headers
-    headers.extend(_HEADERS)
+    headers.extend(HEADERS)
     if response.mimetype != "application/json":
         # Plotly styles its charts inline. Scripts stay strict everywhere.
         inline = "" if is_public(request.endpoint) else " 'unsafe-inline'"

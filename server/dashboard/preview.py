@@ -21,7 +21,7 @@ from blicketlab.experiments.tasks.machine import Press
 from blicketlab.model_backend.errors import InputError
 from blicketlab.server.dashboard.access import announce, in_thread
 from blicketlab.server.lab import current_lab
-from blicketlab.server.participant import parse_body
+from blicketlab.server.protocol import parse_body
 from blicketlab.server.refusal import Refusal
 from blicketlab.server.simulation import store_played
 from blicketlab.server.storage import sessions
@@ -73,7 +73,11 @@ def page(name: str) -> str:
 @blueprint.post("/api/studies/<name>/previews")
 def start(name: str) -> Json:
     """A pilot session, with random answers to the `skip` steps before the wanted screen."""
-    study, wanted, key = _offered(name), parse_body(Start), secrets.token_urlsafe(32)
+    study, wanted, key = (
+        _offered(name),
+        parse_body(Start, request.get_data()),
+        secrets.token_urlsafe(32),
+    )
     cell = _checked_cell(study, wanted.cell)
     run, events = in_thread(_skip, study, cell, wanted.seed, wanted.skip)
 

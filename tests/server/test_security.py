@@ -12,9 +12,6 @@ OPEN_TO_ALL = {
     "/study/<name>",
     "/static/<path:filename>",
     "/static/participant/tasks/<name>.js",
-    "/api/enter",
-    "/api/events",
-    "/api/erase",
     "/dashboard/sign-in",
 }
 
