@@ -47,6 +47,10 @@ def shared_reader(url: str) -> Engine:
     return engine_for(url)
 
 
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection
+
+
 def _sqlite_engine(address: URL, writes: bool) -> Engine:
     # Errors reach the log, and must not carry answers or IDs there.
     engine = create_engine(address, connect_args={"timeout": 30}, hide_parameters=True)
@@ -61,9 +65,8 @@ def _sqlite_engine(address: URL, writes: bool) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        driver: Any = connection.connection.driver_connection
         try:
-            driver.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            _driver(connection).execute("BEGIN IMMEDIATE" if writes else "BEGIN")
         except sqlite3.Error as error:
             raise DBAPIError("BEGIN", None, error) from error
 
@@ -98,6 +101,8 @@ def plain_errors(engine: Engine) -> Iterator[None]:
         yield
     except DBAPIError as error:
         raise InputError(f"{engine.url.database}: {str(error.orig).splitlines()[0]}") from None
+    except sqlite3.Error as error:
+        raise InputError(f"{engine.url.database}: {error}") from None
 
 
 @contextmanager
@@ -126,11 +131,19 @@ def copy_database(source: str, target: str) -> None:
                 raise InputError(
                     f"{engine.url.database}: already holds studies; nothing was copied"
                 )
-            for table in metadata.sorted_tables:
-                rows = reading.execute(select(table).execution_options(yield_per=10_000))
-                for chunk in rows.mappings().partitions():
-                    writing.execute(table.insert(), list(map(dict, chunk)))
+            if engine.name == reading.engine.name == "sqlite":
+                writing.rollback()
+                _driver(reading).backup(_driver(writing))  # by pages: ten times as fast
+            else:
+                _copy_rows(reading, writing)
         engine.dispose()
+
+
+def _copy_rows(reading: Connection, writing: Connection) -> None:
+    for table in metadata.sorted_tables:
+        rows = reading.execute(select(table).execution_options(yield_per=10_000))
+        for chunk in rows.mappings().partitions():
+            writing.execute(table.insert(), list(map(dict, chunk)))
 
 
 def flush_log(url: str) -> bool:
@@ -139,7 +152,7 @@ def flush_log(url: str) -> bool:
     if engine.name != "sqlite":
         return True
     with engine.connect() as connection:
-        driver: Any = connection.connection.driver_connection
+        driver = _driver(connection)
         driver.execute("PRAGMA busy_timeout=20")  # answers wait while this does
         busy = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     engine.dispose()
