@@ -1,6 +1,9 @@
 """Which model predicts each person's answers best, in conditions that its fit has not seen."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +15,8 @@ from blicketlab.analysis.statistics.agreement import BASELINE
 from blicketlab.analysis.statistics.responses import ResponseModel
 
 TIE = "tie"
-_PEOPLE_AT_ONCE = 100
+_PEOPLE_AT_ONCE = 50
+_MOST_THREADS = 4
 _TIE_MARGIN = 1e-3
 
 
@@ -71,14 +75,16 @@ def _scores(answers: Answers, unit: str, models: Sequence[str]) -> pd.DataFrame:
             (np.ones(len(rows), np.float32), place), (len(sessions) * len(folds), len(cases))
         )
         step = _PEOPLE_AT_ONCE * len(folds)
-        chunks = (tally[start : start + step] @ table for start in range(0, tally.shape[0], step))
-        by_fold = (chunk.reshape(-1, len(folds), table.shape[1]) for chunk in chunks)
-        scores[model] = np.concatenate(list(map(_leave_one_out, by_fold)))
+        chunks = [tally[start : start + step] for start in range(0, tally.shape[0], step)]
+        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as threads:
+            scored = threads.map(partial(_leave_one_out, table, len(folds)), chunks)
+            scores[model] = np.concatenate(list(scored))
     return pd.DataFrame(scores, pd.Index(sessions, name="session"), dtype=float)
 
 
-def _leave_one_out(by_fold: np.ndarray) -> np.ndarray:
+def _leave_one_out(table: np.ndarray, folds: int, tally: csr_array) -> np.ndarray:
     """From log likelihoods (people, folds, grid): P(fold | rest) = P(all) / P(rest)."""
+    by_fold = (tally @ table).reshape(-1, folds, table.shape[1])
     whole = by_fold.sum(axis=1, keepdims=True)
     return (_log_sum(whole) - _log_sum(whole - by_fold)).sum(axis=1)
 
@@ -86,4 +92,6 @@ def _leave_one_out(by_fold: np.ndarray) -> np.ndarray:
 def _log_sum(logs: np.ndarray) -> np.ndarray:
     """Over the last axis. Quicker than SciPy's, which allows for infinities."""
     top = logs.max(axis=-1)
-    return top + np.log(np.exp(np.maximum(logs - top[..., None], -50)).sum(axis=-1))
+    terms = logs - top[..., None]
+    np.exp(terms.clip(-50, 0, out=terms), out=terms)
+    return top + np.log(terms.sum(axis=-1))
