@@ -118,7 +118,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         server = Server(Path(folder, "data"), "blicket-one-shot", "block-sorting").start()
         try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+            )
             in_two_windows(browser, server, "blicket-one-shot")
             side_by_side(browser, server, "block-sorting")
             lists_of_a_large_study(server, "blicket-one-shot")

@@ -39,7 +39,8 @@ times = []
 for _ in range(2):
     start = time.perf_counter()
     import blicketlab
-    getattr(blicketlab, sys.argv[1])(sys.argv[2])
+    result = getattr(blicketlab, sys.argv[1])(sys.argv[2])
+    result = dict(result) if sys.argv[1] == "load_export" else result  # it reads tables on use
     times.append(time.perf_counter() - start)
 print(json.dumps([*times, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000]))
 """
@@ -88,6 +89,13 @@ def row(what: str, given: str, first: float | None, later: Cost) -> None:
     print(
         "|", " | ".join([f"`{what}`", given, *seconds, f"{later.megabytes:.0f}"]), "|", flush=True
     )
+
+
+def fill_the_compiler_cache() -> None:
+    run_command("schema", example_path("meals"))  # the sampler
+    run_command("check", "mailroom-transfer")
+    for command, _, example, _ in LEARNERS:
+        run_command(command, example_path(example))
 
 
 def collect(size: int) -> Cost:
@@ -183,6 +191,7 @@ if __name__ == "__main__":
     print("| What | Input | First, s | Later, s | Memory, MB |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         write_large_tables()
+        fill_the_compiler_cache()
         collect(FEW)
         row("simulate", f"{MANY:,} sessions", None, collect(MANY))
         for name in sys.argv[1:] or parts:
