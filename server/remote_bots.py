@@ -62,7 +62,7 @@ class RemoteBots:
     def __init__(self, url: str, secret: str, study: Study, concurrency: int) -> None:
         if not url.startswith(("http://", "https://")):
             raise InputError("--url: expected the server's address, as in http://127.0.0.1:8000")
-        self._url = url.rstrip("/").removesuffix(f"/study/{study.name}")
+        self._url = url.rstrip("/")
         self._secret = secret
         self._study = study
         self._concurrency = concurrency
